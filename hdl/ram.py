@@ -1,16 +1,17 @@
 """The one kind of memory in the core: a registered read, and never of the address being written."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from amaranth.hdl import Assert, Module, ShapeLike
 from amaranth.lib.memory import Memory, ReadPort, WritePort
 
 
 def add_ram(
-    m: Module, name: str, shape: ShapeLike, depth: int, init: Iterable[int] = ()
+    m: Module, name: str, shape: ShapeLike, depth: int, init: Sequence[int] = ()
 ) -> tuple[ReadPort, WritePort]:
     # A memory of one word has no address, which Verilog cannot spell.
-    memory = Memory(shape=shape, depth=max(depth, 2), init=init, attrs={"no_rw_check": 1})
+    memory = Memory(shape=shape, depth=max(depth, 2), init=(), attrs={"no_rw_check": 1})
+    memory.init._raw[: len(init)] = init  # Amaranth would check each word, which is slow.
     m.submodules[name] = memory
     read = memory.read_port()
     write = memory.write_port()

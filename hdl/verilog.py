@@ -2,11 +2,11 @@
 
 import re
 
-from amaranth.back import rtlil
 from amaranth.lib import wiring
 
 from gateprop.golden.errors import InputError
 from gateprop.hdl.lane import EMPTY_BANK
+from gateprop.hdl.netlist import to_rtlil
 from gateprop.hdl.yosys import run_yosys
 
 DEFAULT_MODULE = "gateprop_core"
@@ -33,7 +33,7 @@ def to_verilog(design: wiring.Component, module: str = DEFAULT_MODULE) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", module):
         raise InputError(f"{module!r} is no Verilog name: use letters, digits and underscores")
     text = run_yosys(
-        rtlil.convert(design, name=module, emit_src=False),
+        to_rtlil(design, module),
         # Nets that only lockstep reads must outlast the cleaning. Synthesis is free to drop them.
         "attrmap -rename probe keep",
         *FLATTEN,
