@@ -6,6 +6,7 @@ The peers are installed into an environment of their own. alkaid needs Verilator
 """
 
 import argparse
+import compileall
 import tempfile
 from pathlib import Path
 
@@ -33,6 +34,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=COMPARISONS, default=list(COMPARISONS))
     parser.add_argument("--peers", type=Path, default=cache_folder() / "peers", help="their folder")
     args = parser.parse_args()
+    for package in ("gateprop", "golden", "hdl", "sim"):
+        compileall.compile_dir(ROOT / package, quiet=1)  # As pip does for the peers.
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(args.mnist.resolve(), args.peers.resolve(), Path(scratch))
         for name in args.only:

@@ -143,9 +143,9 @@ def weights_to_rtl(bench: Bench) -> list[Row]:
     training, model, cache = bench.narrow_digits, bench.scratch / "digits", bench.scratch / "cache"
     training.model.save(model)
     rows = len(training.dataset.test)
-    # The kernels serve every design, so they stay compiled; this design's simulator does not.
-    gateprop.verify(model, "digits", sim="amaranth", samples=1)
+    # Another design leaves in the cache what serves them all: the kernels and CXXRTL's header.
     shutil.copytree(cache_folder() / "kernels", cache / "kernels", dirs_exist_ok=True)
+    gateprop_command("run", "iris", "-o", bench.scratch / "iris", GATEPROP_CACHE=cache)
     program = (
         "import sys, gateprop\n"
         "gateprop.export(sys.argv[1], sys.argv[2], inference_only=True)\n"

@@ -3,14 +3,22 @@
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
-from gateprop.sim.build_cache import run_tool
+from gateprop.sim.build_cache import cached_build, run_tool
 
-_FLAGS = ("-std=c++17", "-O2", "-fPIC", "-DNDEBUG", "-DCXXRTL_NDEBUG", "-fvisibility=hidden", "-w")
+_FLAGS = ("-std=c++14", "-O2", "-fPIC", "-DNDEBUG", "-DCXXRTL_NDEBUG", "-fvisibility=hidden", "-w")
 _BARE = ("-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")
+# A design is one huge function. On that these searches are slow, and gain no speed.
+_GCC_SEARCHES_LESS = (
+    *("-fno-gcse", "-fno-tree-pre", "-fno-tree-pta", "-fno-tree-vectorize"),
+    "--param=sccvn-max-alias-queries-per-access=50",
+    "--param=dse-max-alias-queries-per-store=16",
+)
 _ZIG = (sys.executable, "-P", "-m", "ziglang")
+_COMPILER = "the C++ compiler"
 
 
 def system_compiler() -> list[str] | None:
@@ -19,12 +27,36 @@ def system_compiler() -> list[str] | None:
     return next(([name] for name in ("c++", "g++", "clang++") if shutil.which(name)), None)
 
 
-def compile_library(source: Path, library: Path, headers: Path) -> None:
-    flags, folder = [*_FLAGS, *_BARE, f"-I{headers}", source.name], source.parent
+def compile_library(source: Path, library: Path, header: Path) -> None:
+    """`header` is the one that every design includes. It lies one folder below the include path."""
+    flags, folder = [*_FLAGS, *_BARE, f"-I{header.parent.parent}"], source.parent
     if compiler := system_compiler():
-        run_tool("the C++ compiler", [*compiler, *flags, "-shared", "-o", library.name], folder)
+        command = [*compiler, *flags]
+        if version := _gcc_version(compiler):
+            command += _GCC_SEARCHES_LESS
+            command.append(f"-include{_precompiled(header, command, version)}")
+        run_tool(_COMPILER, [*command, source.name, "-shared", "-o", library.name], folder)
         return
     # Linking as C spares Zig from building its C++ library, which takes minutes.
     compile_only = ["-DGATEPROP_NO_CXX_LIBRARY", "-fno-sanitize=all", "-g0", "-c", "-o", "design.o"]
-    run_tool("Zig's C++ compiler", [*_ZIG, "c++", *flags, *compile_only], folder)
+    run_tool("Zig's C++ compiler", [*_ZIG, "c++", *flags, source.name, *compile_only], folder)
     run_tool("Zig's linker", [*_ZIG, "cc", "-shared", "-s", "design.o", "-o", library.name], folder)
+
+
+def _gcc_version(compiler: list[str]) -> str | None:
+    if not shutil.which(compiler[0]):
+        return None
+    asked = subprocess.run([*compiler, "--version"], capture_output=True, errors="replace")
+    return asked.stdout if "Free Software Foundation" in asked.stdout else None
+
+
+def _precompiled(header: Path, command: list[str], version: str) -> Path:
+    """A copy of `header`, beside which GCC finds it ready parsed."""
+
+    def build(folder: Path) -> None:
+        shutil.copy(header, folder)
+        run_tool(_COMPILER, [*command, "-x", "c++-header", header.name], folder)
+
+    return (
+        cached_build("headers", [header.read_text("utf-8"), version, *command], build) / header.name
+    )

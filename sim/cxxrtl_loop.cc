@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "cxxrtl_shortcuts.h"
+
 #include "design.cc"
 #include "ports.h"
 

@@ -1,5 +1,7 @@
 """The simulators by name."""
 
+import functools
+from collections.abc import Callable
 from pathlib import Path
 
 from gateprop.golden import signals
@@ -25,6 +27,15 @@ def open_driver(
     if verilog is not None:
         raise InputError("a Verilog file needs the icarus or verilator simulator")
     return CxxrtlDriver.for_core(config) if simulator == "cxxrtl" else AmaranthDriver(config, state)
+
+
+def start_driver(
+    simulator: str, config: CoreConfig, state: State, verilog: Path | None = None
+) -> Callable[[], Driver]:
+    """Calling the result is `open_driver`. The compiled simulator is built in the meantime."""
+    if simulator == "cxxrtl" and verilog is None:
+        return CxxrtlDriver.start_for_core(config)
+    return functools.partial(open_driver, simulator, config, state, verilog)
 
 
 def _through_cocotb(

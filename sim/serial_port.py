@@ -1,11 +1,11 @@
 """A serial port with a simulated board on its other end. Every bit crosses the UART's pins."""
 
 import numpy as np
-from amaranth.back import rtlil
 
 from gateprop.golden.signals import Net
 from gateprop.hdl.board import BoardDesign
 from gateprop.hdl.link_protocol import BITS_A_BYTE, LinkConfig
+from gateprop.hdl.netlist import to_rtlil
 from gateprop.sim.cxxrtl import MODULE, CxxrtlDriver
 
 QUICK_BIT_CLOCKS = 4  # Enough where both ends share a clock, and the quickest to simulate.
@@ -34,7 +34,7 @@ class SimulatedPort:
         self.clocks = 0
         self.activity = self.mistake = False  # The LEDs.
         self._bit_clocks = link.bit_clocks
-        netlist = rtlil.convert(BoardDesign(link), name=MODULE, emit_src=False)
+        netlist = to_rtlil(BoardDesign(link), MODULE)
         self._driver = CxxrtlDriver(netlist, _INPUTS, _OUTPUTS)
         self.reset()
         self._unsent = bytearray()
