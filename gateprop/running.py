@@ -6,15 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
-import numpy as np
-
 from gateprop.bundle import bundle_files, write_bundle
 from gateprop.data import Dataset, Source
 from gateprop.files import PathLike, check_writable, write_files
 from gateprop.golden.core import CoreConfig
 from gateprop.golden.errors import InputError
 from gateprop.golden.learner import FixedLearner
-from gateprop.golden.schedule import Schedule
 from gateprop.golden.script import Action, Load, ReadBack, Stalls
 from gateprop.golden.training import check_epochs, epoch_order
 from gateprop.model import Model
@@ -26,16 +23,17 @@ from gateprop.report.sections import training_sections
 from gateprop.report.snapshots import Snapshots
 from gateprop.sim.drivers import open_driver
 from gateprop.training import Training, prepare, raw_examples, train_from
-from gateprop.verification import Verification, check, inference_samples, training_samples
+from gateprop.verification import (
+    Verification,
+    affordable_samples,
+    check,
+    inference_samples,
+    training_samples,
+)
 
 MODEL_FILE = "model.safetensors"
 VERILOG_FOLDER = "verilog"
 MISMATCH_FILE = "mismatch.vcd"
-
-# Simulating a clock costs about as much as `lanes + _SHARED_LOGIC` lanes. The budget is some
-# seconds' worth, and is counted rather than timed so that every machine checks the same samples.
-_SHARED_LOGIC = 6
-_BUDGET = 70_000_000
 
 
 class RunOptions(TrainOptions, CoreOptions, total=False):
@@ -159,10 +157,7 @@ def _what_to_check(
     """The first and the last of the samples that were learned from, and how many to infer."""
     inputs, rows = training.dataset.train.inputs, len(training.dataset.train)
     total = len(training.epochs) * rows
-    nonzero = round(np.count_nonzero(inputs[:1000]) / len(inputs[:1000]))
-    clocks = Schedule(core).sample_clocks(learning=True, nonzero_inputs=nonzero)
-    clocks = max(clocks, int(inputs.shape[1] / (1 - stall)))
-    affordable = max(_BUDGET // (clocks * (core.lanes + _SHARED_LOGIC)), 4)
+    affordable = max(affordable_samples("cxxrtl", core, inputs, stall), 4)
     inferred = max(min(len(training.dataset.test), affordable // 4), 2)
     if everything or total <= 2 * affordable:
         return range(total), range(0), inferred

@@ -13,6 +13,7 @@ from gateprop.files import PathLike, check_writable, write_files
 from gateprop.golden.core import CoreConfig
 from gateprop.golden.errors import InputError
 from gateprop.golden.learner import raw_rate
+from gateprop.golden.schedule import Schedule
 from gateprop.golden.script import Action, Samples, Stalls
 from gateprop.golden.state import State
 from gateprop.golden.training import epoch_order
@@ -20,12 +21,14 @@ from gateprop.model import Model, as_model
 from gateprop.options import CoreOptions, DataOptions, only, refuse_unknown
 from gateprop.progress import Progress, silent
 from gateprop.sim.driver import Driver
-from gateprop.sim.drivers import open_driver
+from gateprop.sim.drivers import start_driver
 from gateprop.sim.lockstep import LockstepResult, lockstep
 from gateprop.training import as_dataset, raw_examples
 
-# Without `samples`, a check takes about this many multiplications: some seconds' worth.
-_DEFAULT_WORK = {"cxxrtl": 100_000_000, "verilator": 500_000, "icarus": 100_000, "amaranth": 50_000}
+# Simulating a clock costs about as much as `lanes + _SHARED_LOGIC` lanes. A budget is some
+# seconds' worth, and is counted rather than timed so that every machine checks the same samples.
+_SHARED_LOGIC = 6
+_BUDGETS = {"cxxrtl": 70_000_000, "verilator": 500_000, "icarus": 120_000, "amaranth": 60_000}
 _FEWEST_SAMPLES = 64  # A smaller table is gone through several times.
 _SAMPLES_A_BATCH = 4096
 
@@ -99,9 +102,10 @@ def verify(
         raise InputError(f"at least 1 sample must be checked, not {samples}")
     if vcd is not None:
         check_writable(Path(vcd))
+    open_driver = start_driver(sim, core, model.state, None if verilog is None else Path(verilog))
     dataset = as_dataset(data, encoding=model.encoding, **only(DataOptions, options))
     if samples is None:
-        affordable = _DEFAULT_WORK.get(sim, 0) // (2 * model.network.weight_count + 200)
+        affordable = affordable_samples(sim, core, dataset.train.inputs, stall)
         samples = max(min(max(len(dataset.train), _FEWEST_SAMPLES), affordable), 2)
 
     learned = samples if core.learning else 0
@@ -112,9 +116,8 @@ def verify(
         [inference_samples(model, dataset, inferred)],
     ]
     progress("building the simulator", 0, None)
-    driver = open_driver(sim, core, model.state, None if verilog is None else Path(verilog))
     result = check(
-        *(driver, core, model.state, (action for part in script for action in part)),
+        *(open_driver(), core, model.state, (action for part in script for action in part)),
         samples=learned + inferred,
         stalls=stalls,
         window=window,
@@ -132,6 +135,14 @@ def verify(
         lockstep=result,
         notes=dataset.notes,
     )
+
+
+def affordable_samples(simulator: str, core: CoreConfig, inputs: np.ndarray, stall: float) -> int:
+    """How many samples like `inputs` the simulator gets through in some seconds."""
+    nonzero = round(np.count_nonzero(inputs[:1000]) / len(inputs[:1000]))
+    clocks = Schedule(core).sample_clocks(learning=core.learning, nonzero_inputs=nonzero)
+    clocks = max(clocks, int(inputs.shape[1] / (1 - stall)))
+    return _BUDGETS.get(simulator, 0) // (clocks * (core.lanes + _SHARED_LOGIC))
 
 
 def check(

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import gateprop
-from gateprop import running
+from gateprop import running, verification
 from gateprop.hdl.core import Core
 from gateprop.hdl.verilog import to_verilog
 
@@ -62,7 +62,7 @@ def test_the_command_of_the_readme(cli, tmp_path):
 
 @pytest.mark.parametrize("budget", [50_000, 600_000])
 def test_a_partial_check_ends_on_the_trained_weights(monkeypatch, budget):
-    monkeypatch.setattr(running, "_BUDGET", budget)
+    monkeypatch.setitem(verification._BUDGETS, "cxxrtl", budget)
     result = gateprop.run("iris", hidden=8, lanes=3, epochs=30)
     assert result.passed
     assert 0 < result.share_checked < 0.5
