@@ -48,7 +48,7 @@ def mnist_cases(folder: Path) -> Iterator[Case]:
     yield Case("MNIST", mnist, {"hidden": (98, 64)})
 
 
-def measure(case: Case, seeds: int) -> Iterator[str]:
+def measure(case: Case, seeds: range) -> Iterator[str]:
     floats: list[float] = []  # Float training does not depend on the width, so it runs once.
     for bits in case.weight_bits:
         options: RecipeOptions = {**case.options, "weight_bits": bits}
@@ -59,7 +59,7 @@ def measure(case: Case, seeds: int) -> Iterator[str]:
                 compare_float=not floats,
                 **options | {"seed": seed},
             )
-            for seed in range(seeds)
+            for seed in seeds
         ]
         floats = floats or [100 * run.summary()["accuracy"]["float"] for run in runs]
         fixed = [100 * run.summary()["accuracy"]["fixed"] for run in runs]
@@ -75,13 +75,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--no-mnist", action="store_true", help="leave out the slow rows")
     args = parser.parse_args()
     print("| Data | Network | Weight bits | Epochs | Fixed, % | Range | Float, % | Published |")
     print("|---|---|---|---|---|---|---|---|")
     for cases in (small_cases, mnist_cases)[: 1 if args.no_mnist else 2]:
         for case in cases(args.folder):
-            for row in measure(case, args.seeds):
+            for row in measure(case, range(args.first_seed, args.first_seed + args.seeds)):
                 print(row, flush=True)
 
 

@@ -29,7 +29,7 @@ class RecipeOptions(TypedDict, total=False):
     perceptron: bool
     bipolar: bool
     bias: bool
-    margin: float
+    margin: float | None
     activation: str | None
     loss: str | None
     init: str
@@ -38,7 +38,7 @@ class RecipeOptions(TypedDict, total=False):
     seed: int
     weight_bits: int
     weight_frac: int | None
-    activation_frac: int
+    activation_frac: int | None
     delta_bits: int
     rounding: str
 

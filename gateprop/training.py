@@ -14,7 +14,8 @@ from gateprop.files import PathLike, check_writable
 from gateprop.golden.errors import InputError
 from gateprop.golden.fixed import SATURATION_KINDS, WEIGHT
 from gateprop.golden.learner import FixedLearner, Pass
-from gateprop.golden.recipe import Problem, Recipe, design, initial_weights
+from gateprop.golden.problem import Problem
+from gateprop.golden.recipe import Recipe, design, initial_weights
 from gateprop.golden.reference import FloatLearner
 from gateprop.golden.state import State, Weights
 from gateprop.golden.training import Fit, Outcome, check_epochs, fit, judge
@@ -119,16 +120,22 @@ def prepare(
 
     recipe = Recipe(**choices)
     dataset = as_dataset(data, bipolar=recipe.bipolar, **only(DataOptions, options))
-    rows, regression = dataset.train, dataset.encoding.task == "regress"
-    problem = Problem.of(
-        rows.inputs, rows.targets, regression=regression, truth_table=dataset.truth_table
-    )
-    network, plan = design(recipe, problem)
+    network, plan = design(recipe, problem_of(dataset, recipe))
     real = initial_weights(recipe, network, plan)
     raw = tuple(layer.weight.quantize(w) for layer, w in zip(network.layers, real, strict=True))
     state = State(raw, recipe.seed)
     model = Model(network=network, encoding=dataset.encoding, state=state, plan=plan)
     return Start(model=model, dataset=dataset, real_weights=real)
+
+
+def problem_of(dataset: Dataset, recipe: Recipe) -> Problem:
+    return Problem.of(
+        dataset.train.inputs,
+        dataset.train.targets,
+        regression=dataset.encoding.task == "regress",
+        truth_table=dataset.truth_table,
+        test_overlap=recipe.perceptron and recipe.margin is None,
+    )
 
 
 def as_dataset(data: Source | Dataset, **options: Any) -> Dataset:

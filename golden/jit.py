@@ -11,11 +11,11 @@ from gateprop.golden.cache import cache_folder
 
 # Numba notices a change only in a kernel's own file, and would keep stale code when a function or
 # constant from another file changes. So each state of this package's sources has its own cache.
-_NEVER_COMPILED = {"first_weights.py", "learner.py", "recipe.py", "training.py"}
+_NEVER_COMPILED = {"first_weights", "learner", "problem", "recipe", "separability", "training"}
 _SOURCES = b"".join(
     path.read_bytes()
     for path in sorted(Path(__file__).parent.glob("*.py"))
-    if path.name not in _NEVER_COMPILED
+    if path.stem not in _NEVER_COMPILED
 )
 _CACHE = cache_folder() / "kernels" / hashlib.sha256(_SOURCES).hexdigest()[:16]
 

@@ -128,6 +128,10 @@ class Network:
         return self.layers[-1].activation.is_threshold
 
     @property
+    def real_margin(self) -> float:
+        return self.margin / 2 ** self.stages[-1].sum_frac
+
+    @property
     def output_has_slope(self) -> bool:
         """Whether an output's delta is scaled by the activation's slope, besides the rate."""
         activation = self.layers[-1].activation

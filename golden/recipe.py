@@ -12,13 +12,17 @@ from gateprop.golden.errors import InputError
 from gateprop.golden.first_weights import first_weights
 from gateprop.golden.formats import Format
 from gateprop.golden.network import Activation, Layer, Loss, Network, Rounding
+from gateprop.golden.problem import Problem
 from gateprop.golden.state import Weights
 from gateprop.golden.training import Plan
 
 Choice = TypeVar("Choice", bound=enum.StrEnum)
 
 MAX_RATE = 1024.0
+COARSE_FRAC, FINE_FRAC = 8, 10  # The defaults for inputs and activations.
 _WIDEST_INPUT = 15  # So that a target's error still fits a 16-bit multiplier.
+_MARGINS_OF_ROOM = 8  # How large a perceptron's weights must be able to grow.
+_HIDDEN_PEAK = 16  # What ReLU and linear hidden units get room for.
 _RATE_FALL = 5  # Over the planned epochs, the rate falls to 1 / (1 + this) of its start.
 
 
@@ -35,7 +39,7 @@ class Recipe:
     perceptron: bool = False
     bipolar: bool = False
     bias: bool = True
-    margin: float = 0.0
+    margin: float | None = None
     activation: str | None = None  # Of the hidden layers.
     loss: str | None = None
     init: str = Init.GLOROT
@@ -44,7 +48,7 @@ class Recipe:
     seed: int = 0
     weight_bits: int = 16
     weight_frac: int | None = None
-    activation_frac: int = 8
+    activation_frac: int | None = None
     delta_bits: int = 16
     rounding: str = Rounding.DITHER
 
@@ -54,14 +58,14 @@ class Recipe:
         if self.rate is not None and not 0 < self.rate <= (1 if self.perceptron else MAX_RATE):
             limit = "1 for a perceptron" if self.perceptron else f"{MAX_RATE:g}"
             raise InputError(f"the rate must be above 0 and at most {limit}, not {self.rate}")
-        if not 0 <= self.margin < math.inf or (self.margin and not self.perceptron):
+        if not 0 <= (self.margin or 0) < math.inf or (self.margin and not self.perceptron):
             raise InputError("a margin is for a perceptron, and cannot be negative")
         if not 0 <= self.seed < 2**32:
             raise InputError(f"the seed must lie between 0 and {2**32 - 1}, not {self.seed}")
         for name, bits in (("weights", self.weight_bits), ("deltas", self.delta_bits)):
             if not 2 <= bits <= 32:
                 raise InputError(f"{name} need 2 to 32 bits, not {bits}")
-        if not 1 <= self.activation_frac <= 16:
+        if self.activation_frac is not None and not 1 <= self.activation_frac <= 16:
             raise InputError(
                 f"activations have 1 to 16 fractional bits, not {self.activation_frac}"
             )
@@ -71,41 +75,6 @@ class Recipe:
         if self.hidden is None:
             return None
         return (int(self.hidden),) if np.isscalar(self.hidden) else tuple(map(int, self.hidden))  # type: ignore[arg-type]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Problem:
-    """What the defaults may know about the training rows."""
-
-    rows: int
-    inputs: int
-    outputs: int
-    input_peak: float  # The largest magnitude of any scaled input.
-    input_energy: float  # The mean over rows of the summed squared inputs.
-    peak_energy: float  # The largest such sum.
-    target_peak: float
-    regression: bool
-    truth_table: bool
-
-    @classmethod
-    def of(
-        cls, inputs: np.ndarray, targets: np.ndarray, *, regression: bool, truth_table: bool
-    ) -> "Problem":
-        # Whole sixteenths add up exactly in any order, so every machine finds the same defaults.
-        blocks = np.array_split(inputs, inputs.size // (1 << 18) + 1)
-        coarse = (np.rint(16 * block).astype(np.float64) for block in blocks)
-        energies = np.concatenate([np.einsum("ij,ij->i", block, block) for block in coarse]) / 256
-        return cls(
-            rows=len(inputs),
-            inputs=inputs.shape[1],
-            outputs=targets.shape[1],
-            input_peak=float(max(inputs.max(), -inputs.min())),
-            input_energy=float(energies.mean()),
-            peak_energy=float(energies.max()),
-            target_peak=float(np.abs(targets).max()),
-            regression=regression,
-            truth_table=truth_table,
-        )
 
 
 @dataclass(frozen=True)
@@ -213,7 +182,7 @@ def _default_rate(problem: Problem, shape: _Shape) -> float:
 
 
 def _network(recipe: Recipe, problem: Problem, shape: _Shape, plan: Plan) -> Network:
-    frac, rate = recipe.activation_frac, plan.rate
+    frac, rate = recipe.activation_frac or _default_frac(problem, shape), plan.rate
     input_format = _value_format(problem.input_peak, frac)
     # A bipolar error reaches 2.
     delta = rate_format(rate * (1 - shape.outer.low), recipe.delta_bits)
@@ -226,11 +195,13 @@ def _network(recipe: Recipe, problem: Problem, shape: _Shape, plan: Plan) -> Net
             neurons=neurons, activation=activation, weight=weight, output=output, delta=delta
         )
 
-    hidden_peak = max(16, problem.input_peak)
+    hidden_peak = max(_HIDDEN_PEAK, problem.input_peak)
     layers = (
         *(layer(at, neurons, shape.inner, hidden_peak) for at, neurons in enumerate(shape.hidden)),
         layer(len(shape.hidden), problem.outputs, shape.outer, problem.target_peak),
     )
+    weight = layers[0].weight
+    margin = _margin(recipe, problem, plan, reach=-weight.lowest / weight.one)
     return Network(
         inputs=problem.inputs,
         input=input_format,
@@ -239,15 +210,36 @@ def _network(recipe: Recipe, problem: Problem, shape: _Shape, plan: Plan) -> Net
         loss=shape.loss,
         rounding=_choice(Rounding, "rounding", recipe.rounding),
         bias=recipe.bias,
-        margin=math.ceil(recipe.margin * 2 ** (layers[0].weight.frac + input_format.frac)),
+        margin=math.ceil(margin * weight.one * input_format.one),
     )
+
+
+def _default_frac(problem: Problem, shape: _Shape) -> int:
+    """One binary point for all layers, which then share their alignment and their table."""
+    # A perceptron has no activation to round, and finer inputs would make its updates inexact.
+    if not problem.measured or shape.outer.is_threshold:
+        return COARSE_FRAC
+    unbounded = bool(shape.hidden) and not shape.inner.has_table
+    peak = max(problem.input_peak, problem.target_peak, _HIDDEN_PEAK * unbounded)
+    return max(_value_format(peak, FINE_FRAC).frac, COARSE_FRAC)
+
+
+def _margin(recipe: Recipe, problem: Problem, plan: Plan, reach: float = math.inf) -> float:
+    """`reach` is the end of the weights' range.
+
+    Where classes overlap, the plain rule keeps the weights so small that each correction swings
+    the line. A margin of four corrections makes them grow until it holds still.
+    """
+    if recipe.margin is not None or not problem.overlapping:
+        return recipe.margin or 0.0
+    return min(float(f"{4 * plan.rate * (1 + problem.input_energy):.2g}"), reach / _MARGINS_OF_ROOM)
 
 
 def _value_format(peak: float, frac: int) -> Format:
     """Holds half as much again as `peak`, for rows yet unseen. Past the widest, `frac` yields."""
     whole_bits = math.frexp(1.5 * max(peak, 1))[1]
     width = min(1 + whole_bits + frac, max(_WIDEST_INPUT, frac + 2))
-    return Format(width, min(frac, max(width - 1 - whole_bits, frac // 2)))
+    return Format(width, min(frac, max(width - 1 - whole_bits, min(frac // 2, 4))))
 
 
 def _weight_format(recipe: Recipe, problem: Problem, plan: Plan, index: int) -> Format:
@@ -257,7 +249,8 @@ def _weight_format(recipe: Recipe, problem: Problem, plan: Plan, index: int) -> 
     if recipe.perceptron:
         # A threshold must outweigh all the inputs, in steps of the rate, and a step must show.
         steps = min(16 * (1 + problem.peak_energy), 1023)
-        roomy = Format.holding(max(steps * rate + 8 * recipe.margin, 1), bits).frac
+        room = steps * rate + _MARGINS_OF_ROOM * _margin(recipe, problem, plan)
+        roomy = Format.holding(max(room, 1), bits).frac
         step_frac = min(max(math.ceil(-math.log2(rate)), 0), 40)
         return Format(bits, int(np.clip(roomy, step_frac, step_frac + 8)))
     whole_bits = 3 + (bits >= 10) + (bits >= 18)  # With the sign: +-4, +-8 and +-16.

@@ -24,7 +24,6 @@ class FloatLearner:
         self._nodes = np.zeros((3, nodes))  # Values, sums and deltas.
         self._nodes[0, self._layers["inputs_at"]] = network.bias
         self._live_rows = np.zeros(nodes, np.int64)
-        self._margin = network.margin / 2 ** network.stages[-1].sum_frac
 
     @property
     def weights(self) -> Weights:
@@ -36,7 +35,8 @@ class FloatLearner:
     ) -> Pass:
         check_rows(self.network, inputs, targets, order)
         state = (self._layers, self._weights, self._nodes, self._live_rows)
-        mistakes, corrections, error = _learn(*state, inputs, targets, order, rate, self._margin)
+        margin = self.network.real_margin
+        mistakes, corrections, error = _learn(*state, inputs, targets, order, rate, margin)
         return Pass(int(mistakes), int(corrections), error / max(len(order), 1))
 
     def infer(

@@ -12,7 +12,8 @@ from sklearn.datasets import load_digits, make_friedman1
 from gateprop import train
 from gateprop.data import load_dataset
 from gateprop.golden.learner import raw_rate
-from gateprop.golden.recipe import Problem, Recipe, design
+from gateprop.golden.problem import Problem
+from gateprop.golden.recipe import Recipe, design
 from gateprop.golden.training import Outcome
 
 
@@ -55,6 +56,50 @@ def test_the_perceptron_reports_that_xor_does_not_converge(bipolar, epochs):
     run = train("xor", perceptron=True, bipolar=bipolar, epochs=epochs)
     assert run.outcome is Outcome.OSCILLATING
     assert run.summary()["training"]["converged"] is False
+
+
+def noisy_line(noise):
+    random = np.random.default_rng(5)
+    rows = random.normal(size=(1500, 20))
+    sums = rows @ random.normal(size=20)
+    return load_dataset((rows, sums + random.normal(0, noise, 1500) > 0), holdout=0.8)
+
+
+@pytest.mark.parametrize("data", ["xor", "wine", noisy_line(0)], ids=["xor", "wine", "line"])
+def test_gates_and_separable_tables_get_the_plain_perceptron_rule(data):
+    default, plain = (train(data, perceptron=True, margin=margin) for margin in (None, 0))
+    assert default.model.to_bytes() == plain.model.to_bytes()
+
+
+def test_a_margin_steadies_the_perceptron_where_classes_overlap():
+    default, plain = (runs(noisy_line(3), 10, perceptron=True, margin=m) for m in (None, 0))
+    assert {run.outcome for run in default} == {Outcome.OSCILLATING}
+    default, plain = ([run.fixed.accuracy for run in each] for each in (default, plain))
+    assert np.mean(default) > np.mean(plain)
+    assert np.std(default) < np.std(plain)
+
+
+@pytest.mark.parametrize("formats", [{"weight_bits": 2}, {"weight_bits": 5}, {"weight_frac": 20}])
+def test_the_default_margin_stays_within_reach_of_narrow_weights(formats):
+    network = train(noisy_line(3), perceptron=True, epochs=1, **formats).model.network
+    weight = network.layers[0].weight
+    assert 0 < network.real_margin < weight.real(weight.highest) / 2
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "frac"),
+    [
+        ("iris", {}, 10),
+        ("iris", {"activation": "relu"}, 9),
+        ("iris", {"activation_frac": 6}, 6),
+        ("iris", {"perceptron": True}, 8),
+        ("digits", {}, 8),
+        ("xor", {"bipolar": True}, 8),
+    ],
+)
+def test_measurements_get_finer_signals_and_layers_share_a_binary_point(data, options, frac):
+    network = train(data, epochs=0, **options).model.network
+    assert {network.input.frac, *(layer.output.frac for layer in network.layers)} == {frac}
 
 
 @pytest.mark.parametrize(("hidden", "seeds"), [(None, 100), (2, 40), (3, 40), (4, 40)])
@@ -202,6 +247,8 @@ def test_default_formats_fit_a_16_by_16_multiplier(
         target_peak=1,
         regression=regression,
         truth_table=False,
+        measured=peak > 1,
+        overlapping=False,
     )
     problem = replace(problem, target_peak=peak) if regression else problem
     network, plan = design(Recipe(hidden=hidden, activation=activation), problem)

@@ -40,7 +40,7 @@ def test_the_command_recommends_confirms_and_writes(cli, tmp_path):
     assert best["loss"] <= 3 < min(p["loss"] for p in tried if p["weight_bits"] == 2)
     assert tried[-1]["memory_bits"] - best["memory_bits"] == (12 - 8) * (5 * 4 + 5 * 3)
 
-    chosen = train("iris", hidden=4, weight_bits=8)
+    chosen = train("iris", hidden=4, weight_bits=8, activation_frac=8)
     assert result["lockstep"]["weights_sha256"] == chosen.model.state.weights_sha256
     assert result["accuracy"]["fixed"] == chosen.fixed.accuracy
     assert Model.load(tmp_path / "model.safetensors").network == chosen.model.network

@@ -55,7 +55,12 @@ def add_recipe(parser: argparse.ArgumentParser, *, formats: bool = True) -> None
     add("--rate", metavar="R", type=float, help="learning rate of the first epoch")
     add("--decay", metavar="D", type=float, help="epoch e learns at R / (1 + D * e)")
     add("--epochs", metavar="N", type=int, default=None, help="passes over the training rows")
-    add("--margin", metavar="M", type=float, help="a perceptron also learns from sums within +-M")
+    add(
+        "--margin",
+        metavar="M",
+        type=float,
+        help="a perceptron also learns from sums within +-M (default: 0, unless classes overlap)",
+    )
     add("--seed", metavar="N", type=int, help="of first weights, order and dither (default: 0)")
     if not formats:
         return
@@ -64,7 +69,9 @@ def add_recipe(parser: argparse.ArgumentParser, *, formats: bool = True) -> None
     bits: dict[str, Any] = {"metavar": "N", "type": int}
     add("--weight-bits", **bits, help="width of a weight (default: 16)")
     add("--weight-frac", **bits, help="how many of them are fractional (default: to suit)")
-    add("--activation-frac", **bits, help="fractional bits of inputs and outputs (default: 8)")
+    add(
+        "--activation-frac", **bits, help="fractional bits of inputs and outputs (default: 8 or 10)"
+    )
     add("--delta-bits", **bits, help="width of a delta (default: 16)")
     add(
         "--rounding", choices=["dither", "nearest", "truncate"], help="of updates (default: dither)"

@@ -17,6 +17,8 @@ def training_rows(training: "Training") -> Rows:
     rows = f"{len(dataset.train):,} training rows, {len(dataset.test):,} test rows"
     if dataset.truth_table:
         rows = f"a truth table of {len(dataset.train):,} rows"
+    if network.margin:
+        activations += f" with a margin of {network.real_margin:.3g}"
     found = [
         ("Data", f"{dataset.name}: {rows}"),
         ("Network", f"{network}, {activations}; weights of {network.layers[0].weight}"),

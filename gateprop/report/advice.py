@@ -16,7 +16,7 @@ from gateprop.golden.errors import InputError
 from gateprop.golden.fixed import WEIGHT
 from gateprop.golden.formats import MAX_WIDTH
 from gateprop.golden.network import MAX_TABLE_FRAC, Network
-from gateprop.golden.recipe import Recipe
+from gateprop.golden.recipe import COARSE_FRAC, Recipe
 from gateprop.golden.training import rows_right
 from gateprop.report.rows import float_twin, judged_rows, sample
 from gateprop.scoring import score
@@ -33,6 +33,7 @@ _BEYOND_CHANCE = 1.645  # Standard deviations: one run in twenty gets there by l
 _TRIAL_WORK = 300_000_000
 _NEURON_WORK, _EPOCH_WORK = 40, 30_000
 
+_USUAL = Recipe(activation_frac=COARSE_FRAC)
 _REMEDIES = {
     "weight_bits": "widen the weights",
     "weight_frac": "move the weights' binary point",
@@ -183,23 +184,21 @@ def _untried(training: Training, suspects: Options) -> Advice:
 
 
 def _back_to_defaults(network: Network, given: Mapping[str, Any]) -> Options:
-    default = Recipe()
     changes: Options = {
-        name: getattr(default, name)
+        name: getattr(_USUAL, name)
         for name, bits in _widths(network).items()
-        if bits < getattr(default, name)
+        if bits < getattr(_USUAL, name)
     }
     if given.get("weight_frac") is not None:
         changes["weight_frac"] = None
-    if network.rounding != default.rounding:
-        changes["rounding"] = str(default.rounding)
+    if network.rounding != _USUAL.rounding:
+        changes["rounding"] = str(_USUAL.rounding)
     return changes
 
 
 def _past_defaults(network: Network) -> Options:
     """Weights gain both range and precision."""
-    default = Recipe()
-    bits = {name: max(n, getattr(default, name)) for name, n in _widths(network).items()}
+    bits = {name: max(n, getattr(_USUAL, name)) for name, n in _widths(network).items()}
     weight = network.layers[0].weight
     weight_bits = min(bits["weight_bits"] + 8, MAX_WIDTH)
     return {

@@ -14,7 +14,7 @@ from gateprop.data import Dataset, Source
 from gateprop.files import PathLike, check_writable, write_files
 from gateprop.golden.errors import InputError
 from gateprop.golden.network import Rounding
-from gateprop.golden.recipe import Problem, Recipe, design
+from gateprop.golden.recipe import Recipe, design
 from gateprop.golden.training import check_epochs
 from gateprop.options import CoreOptions, DataOptions, RecipeOptions, only, refuse_unknown
 from gateprop.progress import Progress, silent
@@ -22,7 +22,7 @@ from gateprop.running import MODEL_FILE, RunOptions, run
 from gateprop.sweeping.result import Sweep
 from gateprop.sweeping.trials import FOLDS, Candidate, Point, memory_bits, trial
 from gateprop.sweeping.workers import workers
-from gateprop.training import as_dataset, prepare
+from gateprop.training import as_dataset, prepare, problem_of
 
 FIGURE_FILE, TABLE_FILE = "sweep.svg", "sweep.csv"
 MAX_SEEDS = 1000
@@ -115,10 +115,7 @@ def _distinct(values: Any) -> list[Any]:
 
 
 def _memories(dataset: Dataset, recipes: Sequence[Recipe]) -> list[int]:
-    rows, regression = dataset.train, dataset.encoding.task == "regress"
-    problem = Problem.of(
-        rows.inputs, rows.targets, regression=regression, truth_table=dataset.truth_table
-    )
+    problem = problem_of(dataset, recipes[0])
     return [memory_bits(design(recipe, problem)[0]) for recipe in recipes]
 
 

@@ -58,7 +58,7 @@ def test_pulling_from_sim_gives_the_model_back(cli, iris_file, tmp_path):
 
 
 def test_a_perceptron_keeps_its_best_weights_and_goes_on_from_its_latest(cli, tmp_path):
-    model = gateprop.train("iris", tmp_path / "some", perceptron=True, epochs=5).model
+    model = gateprop.train("iris", tmp_path / "some", perceptron=True, margin=0, epochs=5).model
     expected = golden(model, epochs=3)
     assert model.latest_weights is not None
     command = ("board", "train", tmp_path / "some", "iris", "--epochs", 3, "--port", "sim")
