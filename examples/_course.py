@@ -13,21 +13,13 @@ from gateprop.training import Training
 OUTPUT = Path(sys.argv[1] if len(sys.argv) > 1 else "out")
 
 
-def check_in_hardware(training: Training, samples: int | None = None) -> None:
-    """Repeat `training`, or its first `samples`, on a simulated core that is checked every clock.
-
-    Amaranth's simulator needs no compiler. For long training, `gateprop.run` is much faster.
-    """
-    total = len(training.epochs) * len(training.dataset.train)
-    start, dataset = training.start.model, training.dataset
-    result = gateprop.verify(start, dataset, sim="amaranth", samples=samples or total).lockstep
+def check_in_hardware(training: Training) -> None:
+    """Repeat all of `training` on a simulated core that is checked on every clock."""
+    samples = len(training.epochs) * len(training.dataset.train)
+    result = gateprop.verify(training.start.model, training.dataset, samples=samples).lockstep
     assert result.passed, result.mismatches[0]
-    if samples is None:
-        assert result.state.weights_sha256 == training.model.latest_state.weights_sha256
-    print(
-        f"  hardware: {samples or total:,} of {total:,} samples learned, "
-        f"{result.cycles:,} cycles, no mismatch"
-    )
+    assert result.state.weights_sha256 == training.model.latest_state.weights_sha256
+    print(f"  hardware: all {samples:,} samples learned, {result.cycles:,} cycles, no mismatch")
 
 
 def latest(training: Training) -> gateprop.Model:

@@ -16,7 +16,7 @@ trainings = {
 }
 for name, training in trainings.items():
     print(f"{name}: {training.fixed} of the test rows")
-    check_in_hardware(training, samples=32)
+    check_in_hardware(training)
 
 assert trainings["With bias"].fixed.accuracy > 0.9
 assert trainings["Without bias"].fixed.accuracy < 0.7

@@ -39,7 +39,7 @@ paths = {
 ends = {name: error(*path[-1]) for name, path in paths.items()}
 for name, descent in descents.items():
     print(f"{name}: starts at {STARTS[name]}, ends with error {ends[name]:.3f}")
-    check_in_hardware(descent[-1], samples=21)
+    check_in_hardware(descent[-1])
 
 # A local minimum: every direction leads uphill, although there is lower ground.
 angles, (bias, weight) = np.linspace(0, 2 * np.pi, 36), paths["stuck"][-1]

@@ -51,7 +51,7 @@ a, b, c = bits.T
 answers = adder.predict(bits)
 assert np.array_equal(answers, np.c_[(a + b + c) // 2, a ^ b, (a + b + c) % 2])
 
-check = gateprop.verify(adder, (bits, answers), sim="amaranth", samples=8, inference_only=True)
+check = gateprop.verify(adder, (bits, answers), samples=8, inference_only=True)
 assert check.passed
 print(f"the {adder.network} network adds all 8 inputs rightly")
 print(f"  hardware: {check.lockstep.cycles:,} cycles, no mismatch")

@@ -15,7 +15,7 @@ trainings = {
 errors = {name: [epoch.error for epoch in each.model.history] for name, each in trainings.items()}
 for name, training in trainings.items():
     print(f"rate {RATES[name]}: error {errors[name][-1]:.3f}, accuracy {training.fixed}")
-    check_in_hardware(training, samples=32)
+    check_in_hardware(training)
 
 small, right, large = errors.values()
 assert small == sorted(small, reverse=True)  # It falls in every epoch, but slowly.

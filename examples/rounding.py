@@ -16,7 +16,7 @@ trainings = {
 }
 for rounding, training in trainings.items():
     print(f"{rounding}: {training.fixed}, against {training.float} in float")
-    check_in_hardware(training, samples=2)
+    check_in_hardware(training)
 
 truncate, nearest, dither = (training.fixed.accuracy for training in trainings.values())
 assert truncate < 0.2  # Every update errs downwards, and the weights sink.

@@ -1,17 +1,18 @@
 """A network identifies a non-linear system on line, and follows it when it changes.
 
 The plant is y[k+1] = y[k] / (1 + y[k]**2) + gain * u[k]**3. The network sees each sample once, in
-time order, and answers before it learns. Halfway through, the gain falls from 1 to 0.4.
+time order, and answers before it learns. After 7,000 samples, the gain falls from 1 to 0.4.
 """
 
 from contextlib import closing
 
 import numpy as np
 from _course import save
-from matplotlib.figure import Figure
 
 from gateprop.golden.learner import FixedLearner, raw_rate
 from gateprop.golden.script import Samples
+from gateprop.report.curves import use_log_scale
+from gateprop.report.style import BLUE, INK, MUTED, ORANGE, canvas, styled
 from gateprop.sim.drivers import open_driver
 from gateprop.sim.lockstep import lockstep
 from gateprop.training import prepare, raw_examples
@@ -55,16 +56,18 @@ yardstick = linear_errors[: FAULT // 100].mean()
 print(f"RMS error: {before:.3f} before the fault, {after:.3f} at the end; linear {yardstick:.3f}")
 assert max(before, after) < yardstick / 2
 
-figure = Figure(figsize=(10, 3.5), layout="constrained")
-curve, trace = figure.subplots(1, 2)
-curve.semilogy(range(100, STEPS + 1, 100), errors, label="network, learning")
-curve.semilogy(range(100, STEPS + 1, 100), linear_errors, label="linear model, fixed")
-curve.axvline(FAULT, color="grey", linestyle=":", label="the gain falls")
-curve.set(xlabel="sample", ylabel="RMS error over 100 samples", title="One step ahead")
-last = np.arange(STEPS - 60, STEPS)
-trace.plot(last, targets[last], color="black", label="plant")
-trace.plot(last, predicted[last], ".", label="network")
-trace.set(xlabel="sample", ylabel="y", title="The last 60 samples")
-curve.legend()
-trace.legend()
-save(figure, __file__)
+with styled():
+    figure = canvas(3.5)
+    curve, trace = figure.subplots(1, 2)
+    ends = range(100, STEPS + 1, 100)
+    curve.plot(ends, errors, color=BLUE, label="network, learning")
+    curve.plot(ends, linear_errors, color=ORANGE, label="linear model, fixed")
+    use_log_scale(curve)
+    curve.axvline(FAULT, color=MUTED, linestyle=":", label="the gain falls")
+    curve.set(xlabel="sample", ylabel="RMS error over 100 samples", title="One step ahead")
+    last = np.arange(STEPS - 60, STEPS)
+    trace.plot(last, targets[last], color=INK, linewidth=1, label="plant")
+    trace.plot(last, predicted[last], "o", color=BLUE, markersize=4)
+    trace.set(xlabel="sample", ylabel="y", title="The last 60 samples")
+    figure.legend(loc="outside lower center", ncols=4)
+    save(figure, __file__)
