@@ -18,14 +18,20 @@ _SOURCES = b"".join(
     if path.stem not in _NEVER_COMPILED
 )
 _CACHE = cache_folder() / "kernels" / hashlib.sha256(_SOURCES).hexdigest()[:16]
+_OPTIONS = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "forceinline": True,  # A call would copy every array's description.
+    "_nrt": False,  # Kernels allocate nothing, so they count no references.
+}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile `function` on first use. Kernels allocate nothing, so they count no references."""
+    """Compile `function` on first use."""
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
     try:
-        return numba.njit(
-            function, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
-        )
+        return numba.njit(function, **_OPTIONS)
     finally:
         numba.config.CACHE_DIR = users_folder

@@ -22,6 +22,7 @@ MAX_RATE = 1024.0
 COARSE_FRAC, FINE_FRAC = 8, 10  # The defaults for inputs and activations.
 _WIDEST_INPUT = 15  # So that a target's error still fits a 16-bit multiplier.
 _MARGINS_OF_ROOM = 8  # How large a perceptron's weights must be able to grow.
+_WIDEST_FINE_INPUT = 14  # Past it the golden model needs 64-bit products, and slows to under half.
 _HIDDEN_PEAK = 16  # What ReLU and linear hidden units get room for.
 _RATE_FALL = 5  # Over the planned epochs, the rate falls to 1 / (1 + this) of its start.
 
@@ -221,7 +222,8 @@ def _default_frac(problem: Problem, shape: _Shape) -> int:
         return COARSE_FRAC
     unbounded = bool(shape.hidden) and not shape.inner.has_table
     peak = max(problem.input_peak, problem.target_peak, _HIDDEN_PEAK * unbounded)
-    return max(_value_format(peak, FINE_FRAC).frac, COARSE_FRAC)
+    spare_bits = _WIDEST_FINE_INPUT - _value_format(peak, COARSE_FRAC).width
+    return int(np.clip(COARSE_FRAC + spare_bits, COARSE_FRAC, FINE_FRAC))
 
 
 def _margin(recipe: Recipe, problem: Problem, plan: Plan, reach: float = math.inf) -> float:

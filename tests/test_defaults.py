@@ -90,7 +90,7 @@ def test_the_default_margin_stays_within_reach_of_narrow_weights(formats):
     ("data", "options", "frac"),
     [
         ("iris", {}, 10),
-        ("iris", {"activation": "relu"}, 9),
+        ("iris", {"activation": "relu"}, 8),
         ("iris", {"activation_frac": 6}, 6),
         ("iris", {"perceptron": True}, 8),
         ("digits", {}, 8),
