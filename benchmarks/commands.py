@@ -1,6 +1,6 @@
 """Seconds for each command, as a whole process, and for each estimator method, on six problems.
 
-    python -m benchmarks.commands MNIST_FOLDER
+    python -m benchmarks.commands MNIST_FOLDER [--only quick sweep tools]
 
 Simulators are built before the clock starts; `benchmarks.growth` times that. Everything but XOR
 and digits trains for two epochs.
@@ -10,7 +10,9 @@ import argparse
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +22,26 @@ from benchmarks.processes import gateprop_command
 from gateprop.data import load_dataset
 from gateprop.sim.cxxrtl import CxxrtlDriver
 
-COMMANDS = ("train", "predict", "verify", "export", "run", "export-onnx", "import")
-METHODS = ("fit", "partial_fit", "predict", "predict_proba")
+BOARD_ROWS = 100  # The simulated link spends 40 clocks on a byte.
+
+Timings = Iterator[tuple[str, str]]  # What was done, and the table's cell for it.
+
+
+@dataclass(frozen=True)
+class Problem:
+    data: str | Path
+    hidden: list[int]
+    epochs: int | None = 2
+
+    @property
+    def options(self) -> list[object]:
+        epochs = ["--epochs", self.epochs] if self.epochs else []
+        return ["--hidden", ",".join(map(str, self.hidden)), *epochs]
+
+    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        rows = load_dataset(self.data).train
+        one_hot = rows.targets.shape[1] > 1
+        return rows.inputs, rows.targets.argmax(axis=1) if one_hot else rows.targets[:, 0]
 
 
 def made_up(path: Path, rows: int, inputs: int, classes: int) -> Path:
@@ -31,63 +51,105 @@ def made_up(path: Path, rows: int, inputs: int, classes: int) -> Path:
     return path
 
 
-def command_seconds(
-    data: object, hidden: list[int], epochs: int | None, folder: Path
-) -> list[float]:
-    model, onnx = folder / "model", folder / "model.onnx"
-    options = ["--hidden", ",".join(map(str, hidden)), *(["--epochs", epochs] if epochs else [])]
-    seconds = [gateprop_command("train", data, *options, "-o", model).seconds]
-    CxxrtlDriver.for_core(gateprop.Model.load(model).core())
-    others = [
-        ("predict", model, data),
-        ("verify", model, data),
-        ("export", model, "-o", folder / "core"),
-        ("run", data, *options, "-o", folder / "out"),
-        ("export-onnx", model, "-o", onnx),
-        ("import", onnx, "-o", folder / "imported"),
-    ]
-    return seconds + [gateprop_command(*command).seconds for command in others]
+def cell(seconds: float) -> str:
+    return f"{seconds:.0f}" if seconds >= 10 else f"{seconds:.2g}"
 
 
-def method_seconds(data: str | Path, hidden: list[int], epochs: int | None) -> list[float]:
-    rows = load_dataset(data).train
-    x = rows.inputs
-    y = rows.targets.argmax(axis=1) if rows.targets.shape[1] > 1 else rows.targets[:, 0]
-    network = gateprop.MLPClassifier(hidden=hidden, epochs=epochs)
+def command(name: str, *arguments: object, may_not_fit: bool = False) -> tuple[str, str]:
+    done = gateprop_command(*name.split(), *arguments, statuses=(0, 1) if may_not_fit else (0,))
+    return f"`{name}`", cell(done.seconds) + " (no fit)" * bool(done.status)
 
-    def seconds(method: Callable[..., object], *arguments: np.ndarray) -> float:
+
+def commands(problem: Problem, folder: Path) -> Timings:
+    data, path, onnx, dump = problem.data, folder / "model", folder / "a.onnx", folder / "dump"
+    yield command("train", data, *problem.options, "-o", path)
+    model = gateprop.Model.load(path)
+    CxxrtlDriver.for_core(model.core()).close()
+    np.savetxt(dump, model.core().state_words(model.state) & 0xFFFF_FFFF, "%08x")
+    yield command("predict", path, data)
+    yield command("verify", path, data)
+    yield command("export", path, "-o", folder / "core")
+    yield command("readback", path, dump, "-o", folder / "read")
+    yield command("run", data, *problem.options, "-o", folder / "out")
+    yield command("export-onnx", path, "-o", onnx)
+    yield command("import", onnx, "-o", folder / "imported")
+
+
+def simulated_board(problem: Problem, folder: Path) -> Timings:
+    (x, y), rows, path = problem.arrays(), folder / "few.npz", folder / "few"
+    np.savez(rows, X=x[:BOARD_ROWS], y=y[:BOARD_ROWS])
+    gateprop.train(rows, path, hidden=problem.hidden, epochs=0, holdout=0)
+    pull = ("board pull", path, "--port", "sim", "-o", folder / "pulled")
+    command(*pull)  # Builds the simulator.
+    once = ("--epochs", 1, "--holdout", 0)
+    yield command("board train", path, rows, "--port", "sim", *once, "-o", folder / "trained")
+    yield command("board predict", path, rows, "--port", "sim")
+    yield command(*pull)
+
+
+def methods(problem: Problem, folder: Path) -> Timings:
+    network = gateprop.MLPClassifier(hidden=problem.hidden, epochs=problem.epochs)
+    x, y = problem.arrays()
+    calls: dict[str, tuple[object, ...]] = {
+        **dict.fromkeys(("fit", "partial_fit"), (x, y)),
+        **dict.fromkeys(("predict", "predict_proba", "decision_function"), (x,)),
+        **dict.fromkeys(("score", "verify"), (x, y)),
+        **{name: (folder / name,) for name in ("save", "export")},
+    }
+    for name, arguments in calls.items():
+        if name == "verify":
+            CxxrtlDriver.for_core(network.model_.core()).close()
         began = time.perf_counter()
-        method(*arguments)
-        return time.perf_counter() - began
+        getattr(network, name)(*arguments)
+        yield f"`.{name}`", cell(time.perf_counter() - began)
 
-    return [
-        seconds(getattr(network, name), *((x, y) if "fit" in name else (x,))) for name in METHODS
-    ]
+
+def sweep(problem: Problem, folder: Path) -> Timings:
+    yield command("sweep", problem.data, *problem.options)
+
+
+def fpga_tools(problem: Problem, folder: Path) -> Timings:
+    path = folder / "model"
+    gateprop.train(problem.data, path, hidden=problem.hidden, epochs=1, compare_float=False)
+    yield command("synth", path, "--device", "ecp5-25k", "--lanes", 8, may_not_fit=True)
+    bitstream = ("--board", "icebreaker", "-o", folder / "bitstream")
+    yield command("board build", path, *bitstream, may_not_fit=True)
+
+
+GROUPS: dict[str, list[Callable[[Problem, Path], Timings]]] = {
+    "quick": [commands, simulated_board, methods],
+    "sweep": [sweep],
+    "tools": [fpga_tools],
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mnist", type=Path)
-    mnist = parser.parse_args().mnist.resolve()
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
+    args = parser.parse_args()
     warnings.simplefilter("ignore")  # Two epochs do not converge.
-    gateprop.run("xor")  # Compiles the kernels.
-    method_seconds("xor", [8], 1)
     print(f"`gateprop --help`: {min(gateprop_command('--help').seconds for _ in range(3)):.2f} s\n")
-    columns = (*COMMANDS, *(f"`.{method}`" for method in METHODS))
-    print(f"| Problem | {' | '.join(columns)} |\n|---" + "|---:" * len(columns) + "|")
+    table = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         problems = {
-            "XOR, 2-8-1": ("xor", [8], None),
-            "digits, 64-32-10": ("digits", [32], None),
-            "MNIST, 784-64-10": (mnist, [64], 2),
-            "wide, 3000-100-4": (made_up(folder / "wide.npz", 2000, 3000, 4), [100], 2),
-            "deep, 20 layers of 24": (made_up(folder / "deep.npz", 5000, 24, 5), [24] * 19, 2),
-            "one output, 30-16-1": (made_up(folder / "long.npz", 300_000, 30, 2), [16], 2),
+            "XOR, 2-8-1": Problem("xor", [8], None),
+            "digits, 64-32-10": Problem("digits", [32], None),
+            "MNIST, 784-64-10": Problem(args.mnist.resolve(), [64]),
+            "wide, 3000-100-4": Problem(made_up(folder / "wide.npz", 2000, 3000, 4), [100]),
+            "deep, 20 layers of 24": Problem(made_up(folder / "deep.npz", 5000, 24, 5), [24] * 19),
+            "one output, 30-16-1": Problem(made_up(folder / "long.npz", 300_000, 30, 2), [16]),
         }
-        for name, problem in problems.items():
-            seconds = command_seconds(*problem, folder) + method_seconds(*problem)
-            print(f"| {name} | {' | '.join(f'{each:.2g}' for each in seconds)} |", flush=True)
+        gateprop.run("xor")  # Compiles the kernels.
+        list(methods(problems["XOR, 2-8-1"], folder))  # Loads them.
+        for work in (work for group in args.only for work in GROUPS[group]):
+            for problem in problems.values():
+                for name, seconds in work(problem, folder):
+                    table[name].append(seconds)
+    print(f"| Seconds | {' | '.join(problems)} |\n|---" + "|---:" * len(problems) + "|")
+    for name, cells in table.items():
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

@@ -14,13 +14,18 @@ from threadpoolctl import threadpool_limits
 import gateprop
 from benchmarks import peers
 from benchmarks.processes import Finished, gateprop_command, timed
+from benchmarks.synthesis import SEEDS, routed
 from gateprop.data import Dataset, Examples, load_dataset
+from gateprop.fpga.synthesis import Synthesis
 from gateprop.golden.cache import cache_folder
 from gateprop.golden.learner import FixedLearner
 from gateprop.training import Training, raw_examples
 
 # From Groving's thesis (2019): 784-98-64-10 on 215 DSPs, in 3,145 cycles a sample.
 GROVING_MULTIPLIER_CYCLES = 215 * 3145
+GROVING_SAMPLES_PER_SECOND = 15_900
+# ZyNet 0.4 on an ECP5, for 64-32-10: 70 cycles a sample at 87 MHz.
+ZYNET_SAMPLES_PER_SECOND, ZYNET_DSPS, ZYNET_LUTS = 87e6 / 70, 42, 4845
 
 
 class Row(NamedTuple):
@@ -98,6 +103,51 @@ def cycles(bench: Bench) -> list[Row]:
             f"Groving: {theirs:,}",
             _verdict(f"{theirs / spent:.1f} times fewer", spent <= 85_000),
             "85,000",
+        ),
+    ]
+
+
+def _layout(result: Synthesis) -> str:
+    used = result.used
+    parts = f"{used.lut4:,} LUT4, {used.dsp} DSP, {used.ram} RAM"
+    return f"{result.core.lanes} lanes at {result.fmax_mhz:.1f} MHz; {parts}"
+
+
+def routed_training(bench: Bench) -> list[Row]:
+    # No figure here depends on how well it has learned.
+    training = gateprop.train(bench.mnist, hidden=[98, 64], epochs=1, compare_float=False)
+    result = routed(training, "ecp5-85k", lanes=98)
+    ours, theirs = result.train_samples_per_second or 0, GROVING_SAMPLES_PER_SECOND
+    return [
+        Row(
+            "Samples/s, training it on MNIST, routed on an ECP5-85k",
+            f"{ours:,.0f} ({_layout(result)})",
+            f"Groving: {theirs:,} with 215 DSPs of a Zynq-7020",
+            _verdict(f"{ours / theirs:.1f} times", ours >= 64_000),
+            "64,000",
+        )
+    ]
+
+
+def routed_inference(bench: Bench) -> list[Row]:
+    training = gateprop.train("digits", hidden=32)
+    result = routed(training, "ecp5-25k", lanes=11, inference_only=True, seeds=SEEDS)
+    speed = result.infer_samples_per_second or 0
+    ours, theirs = speed / result.core.multipliers, ZYNET_SAMPLES_PER_SECOND / ZYNET_DSPS
+    luts, their_luts = 1000 * result.used.lut4 / speed, 1000 * ZYNET_LUTS / ZYNET_SAMPLES_PER_SECOND
+    return [
+        Row(
+            "Digits inference, routed on an ECP5-25k, samples/s per DSP",
+            f"{ours:,.0f} at {training.fixed}, float {training.float} ({_layout(result)})",
+            f"ZyNet: {theirs:,.0f}",
+            *_ratio(ours / theirs, 2),
+        ),
+        Row(
+            "Its LUT4s for each 1,000 samples/s",
+            f"{luts:.2f}",
+            f"ZyNet: {their_luts:.2f}",
+            _verdict(f"{their_luts / luts:.1f} times fewer", luts <= their_luts),
+            "no more",
         ),
     ]
 
@@ -206,7 +256,7 @@ def main_job(bench: Bench) -> list[Row]:
 COMPARISONS: dict[str, Callable[[Bench], list[Row]]] = {
     comparison.__name__: comparison
     for comparison in (
-        *(cycles, golden_training, golden_inference, weights_to_rtl),
-        *(mnist_training, mnist_lockstep, main_job),
+        *(cycles, routed_training, routed_inference, golden_training, golden_inference),
+        *(weights_to_rtl, mnist_training, mnist_lockstep, main_job),
     )
 }

@@ -17,6 +17,7 @@ class Finished(NamedTuple):
     cpu_seconds: float  # With those of the programs that it ran.
     megabytes: float
     output: str
+    status: int
 
     @property
     def figures(self) -> Any:
@@ -40,9 +41,8 @@ def timed(*command: object, statuses: tuple[int, ...] = (0,), **variables: objec
         errors.seek(0)
         if process.returncode not in statuses:
             raise RuntimeError(f"{' '.join(words)} failed:\n{errors.read()}")
-        return Finished(
-            seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read()
-        )
+        cpu_seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        return Finished(seconds, cpu_seconds, megabytes, output.read(), process.returncode)
 
 
 def gateprop_command(*arguments: object, **variables: Any) -> Finished:
