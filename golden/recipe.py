@@ -21,7 +21,6 @@ Choice = TypeVar("Choice", bound=enum.StrEnum)
 MAX_RATE = 1024.0
 COARSE_FRAC, FINE_FRAC = 8, 10  # The defaults for inputs and activations.
 _WIDEST_INPUT = 15  # So that a target's error still fits a 16-bit multiplier.
-_MARGINS_OF_ROOM = 8  # How large a perceptron's weights must be able to grow.
 _WIDEST_FINE_INPUT = 14  # Past it the golden model needs 64-bit products, and slows to under half.
 _HIDDEN_PEAK = 16  # What ReLU and linear hidden units get room for.
 _RATE_FALL = 5  # Over the planned epochs, the rate falls to 1 / (1 + this) of its start.
@@ -234,7 +233,8 @@ def _margin(recipe: Recipe, problem: Problem, plan: Plan, reach: float = math.in
     """
     if recipe.margin is not None or not problem.overlapping:
         return recipe.margin or 0.0
-    return min(float(f"{4 * plan.rate * (1 + problem.input_energy):.2g}"), reach / _MARGINS_OF_ROOM)
+    correction = plan.rate * (1 + recipe.bipolar) * (1 + problem.input_energy)
+    return min(float(f"{4 * correction:.2g}"), reach / 8)
 
 
 def _value_format(peak: float, frac: int) -> Format:
@@ -251,7 +251,8 @@ def _weight_format(recipe: Recipe, problem: Problem, plan: Plan, index: int) -> 
     if recipe.perceptron:
         # A threshold must outweigh all the inputs, in steps of the rate, and a step must show.
         steps = min(16 * (1 + problem.peak_energy), 1023)
-        room = steps * rate + _MARGINS_OF_ROOM * _margin(recipe, problem, plan)
+        # Where classes barely overlap, the weights grow to many times the margin.
+        room = steps * rate + 32 * _margin(recipe, problem, plan)
         roomy = Format.holding(max(room, 1), bits).frac
         step_frac = min(max(math.ceil(-math.log2(rate)), 0), 40)
         return Format(bits, int(np.clip(roomy, step_frac, step_frac + 8)))

@@ -79,6 +79,13 @@ def test_a_margin_steadies_the_perceptron_where_classes_overlap():
     assert np.std(default) < np.std(plain)
 
 
+@pytest.mark.parametrize("bipolar", [False, True])
+def test_weights_have_room_where_classes_barely_overlap(bipolar):
+    run = train("iris", perceptron=True, bipolar=bipolar)
+    assert run.model.network.margin
+    assert (run.outcome, run.saturations.sum()) == (Outcome.OSCILLATING, 0)
+
+
 @pytest.mark.parametrize("formats", [{"weight_bits": 2}, {"weight_bits": 5}, {"weight_frac": 20}])
 def test_the_default_margin_stays_within_reach_of_narrow_weights(formats):
     network = train(noisy_line(3), perceptron=True, epochs=1, **formats).model.network

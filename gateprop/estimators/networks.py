@@ -70,7 +70,10 @@ class _Classifier(ClassifierMixin, NetworkEstimator):
 
 
 class Perceptron(_Classifier):
-    """Rosenblatt's perceptron: one layer of threshold units that learn from their mistakes."""
+    """Rosenblatt's perceptron: one layer of threshold units that learn from their mistakes.
+
+    `margin=None` is 0, unless no line separates the classes.
+    """
 
     _fixed_options: ClassVar[dict[str, Any]] = {"perceptron": True}
 

@@ -1,5 +1,6 @@
 """Missing, old and failing tools, and the cache of what they build."""
 
+import ctypes
 import os
 import subprocess
 import sys
@@ -66,6 +67,18 @@ def test_a_failing_compiler_names_its_log(install, tmp_path, monkeypatch):
     with pytest.raises(ToolError, match=r"^the C\+\+ compiler failed; its log is .*build.log$"):
         compile_library(tmp_path / "a.cc", tmp_path / "a.so", tmp_path)
     assert (tmp_path / "build.log").read_text() == "out of memory\n"
+
+
+def test_a_library_is_built_in_a_cache_that_is_named_from_here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GATEPROP_CACHE", "my cache")
+    header, source = tmp_path / "parts" / "a.h", tmp_path / "build" / "a.cc"
+    function = 'extern "C" [[gnu::visibility("default")]] int answer() { return VALUE; }'
+    for path, text in ((header, "#define VALUE 7"), (source, f"#include <parts/a.h>\n{function}")):
+        path.parent.mkdir()
+        path.write_text(text)
+    compile_library(source, source.with_suffix(".so"), header)
+    assert ctypes.CDLL(str(source.with_suffix(".so"))).answer() == 7
 
 
 def writing(text):
