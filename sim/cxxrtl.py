@@ -104,11 +104,8 @@ def _build(netlist: str, inputs: Sequence[Net], nets: Sequence[Net]) -> Path:
     def build(folder: Path) -> None:
         design = run_yosys(netlist, *commands, "write_cxxrtl -g0")
         header = f"{ports}#define SETTLES_IN_ONE_PASS {settles_in_one_pass(design):d}\n"
-        for name, text in {
-            **sources,
-            "ports.h": header,
-            "design.cc": with_shortcuts(design),
-        }.items():
+        written = {"ports.h": header, "design.cc": with_shortcuts(design)}
+        for name, text in (sources | written).items():
             (folder / name).write_text(text)
         compile_library(folder / _SOURCES[0], folder / _LIBRARY, cxxrtl_header())
         (folder / "design.cc").unlink()
