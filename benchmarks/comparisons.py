@@ -201,8 +201,13 @@ def weights_to_rtl(bench: Bench) -> list[Row]:
         "gateprop.export(sys.argv[1], sys.argv[2], inference_only=True)\n"
         f"assert gateprop.verify(sys.argv[1], 'digits', inference_only=True, samples={rows}).passed"
     )
-    ours = timed(sys.executable, "-c", program, model, bench.scratch / "rtl", GATEPROP_CACHE=cache)
-    theirs = bench.peer("alkaid_flow", training, "rtl")
+    our_runs, their_runs = [], []
+    for _ in range(3):
+        shutil.rmtree(cache / "cxxrtl")
+        command = (sys.executable, "-c", program, model, bench.scratch / "rtl")
+        our_runs.append(timed(*command, GATEPROP_CACHE=cache))
+        their_runs.append(bench.peer("alkaid_flow", training, "rtl"))
+    ours, theirs = sorted(our_runs)[1], sorted(their_runs)[1]
     work = "Digits weights to simulated and checked RTL"
     return [Row(work, str(ours), f"alkaid: {theirs}", *_ratio(theirs.seconds / ours.seconds, 4))]
 

@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -56,15 +57,20 @@ def _make_room(builds: Path) -> None:
 
 def run_tool(name: str, command: Sequence[str], folder: Path) -> None:
     """Run one step of a build in `folder`, adding what it prints to the log there."""
+    run_at_once(name, [command], folder)
+
+
+def run_at_once(name: str, commands: Sequence[Sequence[str]], folder: Path) -> None:
+    """`run_tool`, for steps that do not depend on each other."""
     log = folder / "build.log"
     with log.open("ab") as output:
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
         try:
-            status = subprocess.call(
-                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-            )
+            steps = [subprocess.Popen(command, cwd=folder, **streams) for command in commands]
         except OSError as error:
-            raise ToolError(f"cannot run {name} ({command[0]}): {error.strerror}") from error
-    if status:
+            raise ToolError(f"cannot run {name} ({commands[0][0]}): {error.strerror}") from error
+    statuses = [step.wait() for step in steps]
+    if any(statuses):
         cause = re.search(r"^.*\berror\b.*", log.read_text(errors="replace"), re.I | re.M)
         said = f" ({cause[0].strip()[:200]})" if cause else ""
         raise ToolError(f"{name} failed{said}; its log is {log}")

@@ -5,9 +5,10 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
-from gateprop.sim.build_cache import cached_build, run_tool
+from gateprop.sim.build_cache import cached_build, run_at_once, run_tool
 
 _FLAGS = ("-std=c++14", "-O2", "-fPIC", "-DNDEBUG", "-DCXXRTL_NDEBUG", "-fvisibility=hidden", "-w")
 _BARE = ("-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")
@@ -27,20 +28,25 @@ def system_compiler() -> list[str] | None:
     return next(([name] for name in ("c++", "g++", "clang++") if shutil.which(name)), None)
 
 
-def compile_library(source: Path, library: Path, header: Path) -> None:
-    """`header` is the one that every design includes. It lies one folder below the include path."""
-    flags, folder = [*_FLAGS, *_BARE, f"-I{header.parent.parent}"], source.parent
-    if compiler := system_compiler():
-        command = [*compiler, *flags]
-        if version := _gcc_version(compiler):
-            command += _GCC_SEARCHES_LESS
-            command.append(f"-include{_precompiled(header, command, version)}")
-        run_tool(_COMPILER, [*command, source.name, "-shared", "-o", library.name], folder)
-        return
-    # Linking as C spares Zig from building its C++ library, which takes minutes.
-    compile_only = ["-DGATEPROP_NO_CXX_LIBRARY", "-fno-sanitize=all", "-g0", "-c", "-o", "design.o"]
-    run_tool("Zig's C++ compiler", [*_ZIG, "c++", *flags, source.name, *compile_only], folder)
-    run_tool("Zig's linker", [*_ZIG, "cc", "-shared", "-s", "design.o", "-o", library.name], folder)
+def compile_library(sources: Sequence[str], library: Path, header: Path) -> None:
+    """Compile `sources`, which lie beside `library`, all at once.
+
+    `header` is the one that they all include. It lies one folder below the include path.
+    """
+    flags = [*_FLAGS, *_BARE, f"-I{header.parent.parent}"]
+    if linker := system_compiler():
+        name, compiler = _COMPILER, [*linker, *flags]
+        if version := _gcc_version(linker):
+            compiler += _GCC_SEARCHES_LESS
+            compiler.append(f"-include{_precompiled(header, compiler, version)}")
+    else:
+        # Linking as C spares Zig from building its C++ library, which takes minutes.
+        name, linker = "Zig's C++ compiler", [*_ZIG, "cc", "-s"]
+        compiler = [*_ZIG, "c++", *flags, "-DGATEPROP_NO_CXX_LIBRARY", "-fno-sanitize=all", "-g0"]
+    objects = {source: f"{source}.o" for source in sources}
+    folder = library.parent
+    run_at_once(name, [[*compiler, "-c", src, "-o", obj] for src, obj in objects.items()], folder)
+    run_tool(name, [*linker, "-shared", *objects.values(), "-o", library.name], folder)
 
 
 def _gcc_version(compiler: list[str]) -> str | None:

@@ -5,8 +5,6 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "cxxrtl_shortcuts.h"
-
 #include "design.cc"
 #include "ports.h"
 

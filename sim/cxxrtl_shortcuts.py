@@ -10,10 +10,16 @@ def settles_in_one_pass(design: str) -> bool:
 
 
 def with_shortcuts(design: str) -> str:
-    design = _slice_chunks(design)
+    design = '#include "cxxrtl_shortcuts.h"\n' + _slice_chunks(design)
     if not settles_in_one_pass(design):
         return design  # It must know whether anything changed, to tell when it has settled.
     return _commit_blindly(_drop_write_queues(design))
+
+
+def split_off_eval(design: str) -> tuple[str, str]:
+    """`eval`, which is most of the compiler's work, and the rest: each with the declarations."""
+    reset, evaluation = (design.index(f"{kind} p_design::") for kind in ("\nvoid", "\nbool"))
+    return design[:reset] + design[evaluation:], design[:evaluation] + "\n}\n"
 
 
 def _slice_chunks(design: str) -> str:

@@ -7,7 +7,6 @@ import zipfile
 from pathlib import Path
 
 import gateprop
-from gateprop.sim import compiler
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = {
@@ -37,6 +36,7 @@ def test_the_wheel_holds_every_source_file_and_no_other(tmp_path):
 
 def test_without_a_system_compiler_the_one_from_pypi_builds_the_simulator(tmp_path, monkeypatch):
     monkeypatch.setenv("GATEPROP_CACHE", str(tmp_path))
-    monkeypatch.setattr(compiler, "system_compiler", lambda: None)
+    monkeypatch.delenv("CXX", raising=False)
+    monkeypatch.setenv("PATH", "")
     assert gateprop.run("and", perceptron=True).passed
-    assert list(tmp_path.glob("cxxrtl/*/design.o"))
+    assert list(tmp_path.glob("cxxrtl/*/build.log"))

@@ -65,7 +65,7 @@ def test_the_environments_own_simulators_come_first(install):
 def test_a_failing_compiler_names_its_log(install, tmp_path, monkeypatch):
     monkeypatch.setenv("CXX", install("bin/broken", "echo 'out of memory'; exit 3"))
     with pytest.raises(ToolError, match=r"^the C\+\+ compiler failed; its log is .*build.log$"):
-        compile_library(tmp_path / "a.cc", tmp_path / "a.so", tmp_path)
+        compile_library(["a.cc"], tmp_path / "a.so", tmp_path)
     assert (tmp_path / "build.log").read_text() == "out of memory\n"
 
 
@@ -77,7 +77,7 @@ def test_a_library_is_built_in_a_cache_that_is_named_from_here(tmp_path, monkeyp
     for path, text in ((header, "#define VALUE 7"), (source, f"#include <parts/a.h>\n{function}")):
         path.parent.mkdir()
         path.write_text(text)
-    compile_library(source, source.with_suffix(".so"), header)
+    compile_library([source.name], source.with_suffix(".so"), header)
     assert ctypes.CDLL(str(source.with_suffix(".so"))).answer() == 7
 
 
