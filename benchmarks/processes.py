@@ -2,9 +2,9 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,20 +30,28 @@ class Finished(NamedTuple):
 
 def timed(*command: object, statuses: tuple[int, ...] = (0,), **variables: object) -> Finished:
     environment = os.environ | {name: str(value) for name, value in variables.items()}
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        began = time.perf_counter()
-        words = [str(word) for word in command]
-        process = subprocess.Popen(words, cwd=ROOT, env=environment, stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode not in statuses:
-            raise RuntimeError(f"{' '.join(words)} failed:\n{errors.read()}")
-        cpu_seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-        return Finished(seconds, cpu_seconds, megabytes, output.read(), process.returncode)
+    words = [str(word) for word in command]
+    # A child's peak memory starts at its parent's, so a small process is put in between.
+    launcher = [sys.executable, "-m", __name__, *words]
+    done = subprocess.run(launcher, cwd=ROOT, env=environment, capture_output=True, text=True)
+    if done.returncode not in statuses:
+        raise RuntimeError(f"{' '.join(words)} failed:\n{done.stderr}")
+    return Finished(*json.loads(done.stdout))
 
 
 def gateprop_command(*arguments: object, **variables: Any) -> Finished:
     return timed(sys.executable, "-m", "gateprop", *arguments, **variables)
+
+
+def _measure(command: list[str]) -> Finished:
+    began = time.perf_counter()
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+    seconds, usage = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu_seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return Finished(seconds, cpu_seconds, megabytes, done.stdout, done.returncode)
+
+
+if __name__ == "__main__":
+    finished = _measure(sys.argv[1:])
+    print(json.dumps(finished))
+    sys.exit(finished.status)

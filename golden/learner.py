@@ -12,6 +12,7 @@ from gateprop.golden.packing import word_type
 from gateprop.golden.state import State, Weights, flatten, unflatten
 
 _BLOCK_VALUES = 1 << 14  # Inference works on blocks of rows that stay in the processor's cache.
+_FEWEST_BLOCK_ROWS = 256  # On fewer, BLAS gains nothing from a second core.
 
 
 class Pass(NamedTuple):
@@ -78,7 +79,7 @@ class FixedLearner:
         biases = [w[0] * bias for w, bias in zip(weights, work.layers["bias_input"], strict=True)]
         sums = np.empty((len(inputs), network.outputs), np.int64)
         outputs = np.empty_like(sums)
-        block = max(_BLOCK_VALUES // max(network.shape), 64)
+        block = max(_BLOCK_VALUES // max(network.shape), _FEWEST_BLOCK_ROWS)
         for first in range(0, len(inputs), block):
             values = inputs[first : first + block].astype(exact)
             for matrix, bias, layer in zip(matrices, biases, work.layers, strict=True):
