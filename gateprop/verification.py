@@ -16,7 +16,7 @@ from gateprop.golden.learner import raw_rate
 from gateprop.golden.schedule import Schedule
 from gateprop.golden.script import Action, Samples, Stalls
 from gateprop.golden.state import State
-from gateprop.golden.training import epoch_order
+from gateprop.golden.training import epoch_orders
 from gateprop.model import Model, as_model
 from gateprop.options import CoreOptions, DataOptions, only, refuse_unknown
 from gateprop.progress import Progress, silent
@@ -172,8 +172,9 @@ def training_samples(
     epochs = range(part.start // rows, -(-part.stop // rows))
     together = max(1, _SAMPLES_A_BATCH // rows)  # A truth table's epochs are too short to go alone.
     for some in (epochs[at : at + together] for at in range(0, len(epochs), together)):
-        order = [epoch_order(model.state.seed, first_epoch + epoch, rows) for epoch in some]
-        rates = [raw_rate(model.network, model.plan.rate_at(first_epoch + e)) for e in some]
+        numbers = range(first_epoch + some.start, first_epoch + some.stop)
+        order = list(epoch_orders(model.state.seed, numbers, rows))
+        rates = [raw_rate(model.network, model.plan.rate_at(epoch)) for epoch in numbers]
         samples = Samples(inputs, targets, np.concatenate(order), True, np.repeat(rates, rows))
         before = some.start * rows
         yield samples[max(part.start - before, 0) : part.stop - before]

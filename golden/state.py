@@ -47,6 +47,8 @@ def flatten(weights: Sequence[np.ndarray], dtype: DTypeLike) -> np.ndarray:
 
 def unflatten(network: Network, flat: np.ndarray) -> Weights:
     """Views of `flat`, one matrix a layer."""
-    ends = np.cumsum([stage.rows * stage.neurons for stage in network.stages])
-    parts = zip(network.stages, np.split(flat, ends[:-1]), strict=True)
-    return tuple(part.reshape(stage.rows, stage.neurons) for stage, part in parts)
+    matrices, end = [], 0
+    for stage in network.stages:
+        start, end = end, end + stage.rows * stage.neurons
+        matrices.append(flat[start:end].reshape(stage.rows, stage.neurons))
+    return tuple(matrices)

@@ -2,7 +2,7 @@
 
 import enum
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 MAX_EPOCHS = 1_000_000
 _FEWEST_TO_JUDGE = 4  # Epochs.
 _FEWEST_TO_OSCILLATE = 50
+_KEYS_AT_ONCE = 1024  # A truth table's epochs take less time than a call to NumPy.
 
 
 class Learner(Protocol):
@@ -77,17 +78,23 @@ def check_epochs(epochs: int) -> None:
 
 
 def epoch_order(seed: int, epoch: int, rows: int) -> np.ndarray:
+    return next(epoch_orders(seed, range(epoch, epoch + 1), rows))
+
+
+def epoch_orders(seed: int, epochs: range, rows: int) -> Iterator[np.ndarray]:
     """The rows sorted by a hash (SplitMix64's), so that no library's generator can change it."""
-    keys = np.arange(rows, dtype=np.uint64) + np.uint64(_mix((seed << 32) + epoch))
-    return np.argsort(_mix(keys))
+    at_once = _KEYS_AT_ONCE // (rows + 1) + 1
+    for first in range(0, len(epochs), at_once):
+        numbers = np.array(epochs[first : first + at_once], np.uint64) + np.uint64(seed << 32)
+        keys = _mix(numbers)[:, None] + np.arange(rows, dtype=np.uint64)
+        yield from np.argsort(_mix(keys))
 
 
-def _mix(value: "int | np.ndarray") -> "int | np.ndarray":
-    mask = 2**64 - 1
-    value = ((value + 1) * 0x9E3779B97F4A7C15) & mask
-    value = ((value ^ (value >> 30)) * 0xBF58476D1CE4E5B9) & mask
-    value = ((value ^ (value >> 27)) * 0x94D049BB133111EB) & mask
-    return value ^ (value >> 31)
+def _mix(words: np.ndarray) -> np.ndarray:
+    words = (words + 1) * 0x9E3779B97F4A7C15
+    words = (words ^ (words >> 30)) * 0xBF58476D1CE4E5B9
+    words = (words ^ (words >> 27)) * 0x94D049BB133111EB
+    return words ^ (words >> 31)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,10 +123,10 @@ def fit(
     if learner.network.is_perceptron:
         pocket = _Pocket(learner, inputs, targets, earlier.weights if earlier else learner.weights)
     check_epochs(plan.epochs if epochs is None else epochs)
-    for epoch in range(len(history), len(history) + (plan.epochs if epochs is None else epochs)):
+    numbers = range(len(history), len(history) + (plan.epochs if epochs is None else epochs))
+    for epoch, order in zip(numbers, epoch_orders(seed, numbers, len(inputs)), strict=True):
         if before_epoch:
             before_epoch(epoch)
-        order = epoch_order(seed, epoch, len(inputs))
         history.append(latest := learner.learn(inputs, targets, order, plan.rate_at(epoch)))
         if pocket and not latest.corrections:
             return Fit(tuple(history), learner.weights)

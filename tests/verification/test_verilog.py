@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """The exported Verilog, as other people's tools see it."""
 
 import contextlib
