@@ -15,6 +15,7 @@ from gateprop.golden.learner import FixedLearner, Pass, raw_rate
 from gateprop.golden.network import Network
 from gateprop.golden.state import State, Weights
 from gateprop.golden.training import Plan
+from gateprop.options import native
 
 DEFAULT_LANES = 8
 MOST_SATURATED = 0.02  # The share of inputs that may saturate without a warning.
@@ -88,7 +89,7 @@ class Model:
         """Hardware for this model. By default it has 8 lanes, or as many as can be kept busy."""
         if lanes is None:
             lanes = min(DEFAULT_LANES, max(self.network.shape[1:]))
-        return CoreConfig(self.network, lanes, not inference_only, skip_zeros, single_port)
+        return CoreConfig(self.network, native(lanes), not inference_only, skip_zeros, single_port)
 
     def predict(self, data: Source) -> np.ndarray:
         """One answer for each row, in the user's own labels or units: what the hardware gives."""

@@ -58,7 +58,14 @@ class CoreOptions(TypedDict, total=False):
 
 def only(kind: Any, options: Mapping[str, Any]) -> dict[str, Any]:
     """Those of `options` that the TypedDict `kind` has."""
-    return {name: value for name, value in options.items() if name in kind.__optional_keys__}
+    return {
+        name: native(value) for name, value in options.items() if name in kind.__optional_keys__
+    }
+
+
+def native(value: Any) -> Any:
+    """A NumPy scalar, as a grid search hands out, becomes Python's, which cannot overflow."""
+    return value.item() if getattr(value, "shape", None) == () else value
 
 
 def refuse_unknown(kind: Any, options: Mapping[str, Any]) -> None:

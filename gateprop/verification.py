@@ -18,7 +18,7 @@ from gateprop.golden.script import Action, Samples, Stalls
 from gateprop.golden.state import State
 from gateprop.golden.training import epoch_orders
 from gateprop.model import Model, as_model
-from gateprop.options import CoreOptions, DataOptions, only, refuse_unknown
+from gateprop.options import CoreOptions, DataOptions, native, only, refuse_unknown
 from gateprop.progress import Progress, silent
 from gateprop.sim.driver import Driver
 from gateprop.sim.drivers import start_driver
@@ -108,6 +108,7 @@ def verify(
         affordable = affordable_samples(sim, core, dataset.train.inputs, stall)
         samples = max(min(max(len(dataset.train), _FEWEST_SAMPLES), affordable), 2)
 
+    samples = native(samples)
     learned = samples if core.learning else 0
     inferred = max(2, min(samples // 4, len(dataset.test))) if core.learning else samples
     inputs, targets = raw_examples(model, dataset.train)

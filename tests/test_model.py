@@ -131,3 +131,28 @@ def test_released_files_predict_and_learn_as_they_did(name, first_answers, hash_
     assert model.predict(rows)[:3].tolist() == first_answers
     resumed = gateprop.train(rows, resume=model, epochs=3, holdout=0).model
     assert resumed.latest_state.weights_sha256.startswith(hash_after_three_epochs)
+
+
+@pytest.mark.parametrize("kind", [np.int8, np.int32, np.uint32, np.int64])
+def test_numpy_numbers_give_the_same_model_as_pythons(kind):
+    options = {"seed": 7, "weight_bits": 20, "weight_frac": 15, "activation_frac": 9, "epochs": 3}
+    typed = {name: kind(value) for name, value in options.items()}
+    expected = gateprop.train("iris", rate=0.25, **options).model.to_bytes()
+    assert gateprop.train("iris", rate=np.float32(0.25), **typed).model.to_bytes() == expected
+
+
+def test_numpy_numbers_serve_for_hardware_and_import_too(tmp_path):
+    model = gateprop.train("xor").model
+    checked = gateprop.verify(model, "xor", lanes=np.int32(3), samples=np.int32(5))
+    assert json.loads(json.dumps(checked.summary()))["lockstep"]["samples"] == 5
+    gateprop.export(model, tmp_path / "typed", lanes=np.int32(3))
+    gateprop.export(model, tmp_path / "plain", lanes=3)
+    typed, plain = (tmp_path / name / "gateprop_core.v" for name in ("typed", "plain"))
+    assert typed.read_text() == plain.read_text()
+
+    gateprop.export_onnx(model, tmp_path / "xor.onnx")
+    imported = [
+        gateprop.import_network(tmp_path / "xor.onnx", weight_bits=kind(12), seed=kind(3)).model
+        for kind in (np.int32, int)
+    ]
+    assert imported[0].to_bytes() == imported[1].to_bytes()

@@ -22,7 +22,7 @@ from gateprop.importing.original import Original
 from gateprop.importing.python_readers import read_arrays, read_sklearn
 from gateprop.importing.sample import ASSUMED_PEAK, Sample, random_sample, read_sample
 from gateprop.model import Model
-from gateprop.options import Columns
+from gateprop.options import Columns, native
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,10 @@ def import_network(
     if data is None and (target or drop):
         raise InputError("columns can be chosen only in data, and none was given")
     choices = Choices(
-        weight_bits=weight_bits, activation_frac=activation_frac, rate=rate, seed=seed
+        weight_bits=native(weight_bits),
+        activation_frac=native(activation_frac),
+        rate=native(rate),
+        seed=native(seed),
     )
     original = _read(source, activations)
     task, notes = _choose_task(original, task or ("classify" if labels is not None else None))
