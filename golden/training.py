@@ -122,8 +122,9 @@ def fit(
     pocket = None
     if learner.network.is_perceptron:
         pocket = _Pocket(learner, inputs, targets, earlier.weights if earlier else learner.weights)
-    check_epochs(plan.epochs if epochs is None else epochs)
-    numbers = range(len(history), len(history) + (plan.epochs if epochs is None else epochs))
+    count = plan.epochs if epochs is None else epochs
+    check_epochs(count)
+    numbers = range(len(history), len(history) + count)
     for epoch, order in zip(numbers, epoch_orders(seed, numbers, len(inputs)), strict=True):
         if before_epoch:
             before_epoch(epoch)
