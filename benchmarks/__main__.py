@@ -12,8 +12,8 @@ from pathlib import Path
 
 from benchmarks.comparisons import COMPARISONS, Bench, Row
 from benchmarks.processes import ROOT
+from gateprop.cache import cache_folder
 from gateprop.files import write_files
-from gateprop.golden.cache import cache_folder
 
 PAGE = ROOT / "docs" / "speed.md"
 HEADER = "| Work | gateprop | Peer | Result | Target |\n|---|---|---|---|---|\n"

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from gateprop.api.train import train
 from gateprop.data import Dataset, load_dataset
 from gateprop.options import RecipeOptions
-from gateprop.training import train
 
 PROBEN1 = {"cancer1": 98.6, "card1": 86.0, "diabetes1": 75.9, "thyroid1": 97.6}  # Its table 10.
 

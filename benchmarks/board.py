@@ -16,13 +16,13 @@ from gateprop import board
 from gateprop.board.boards import choose_core
 from gateprop.board.clocking import DEFAULT_BAUD
 from gateprop.board.session import Session
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.learner import FixedLearner
-from gateprop.hdl.link_protocol import LinkConfig
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.network.learner import FixedLearner
+from gateprop.hdl.link.protocol import LinkConfig
 from gateprop.scoring import score
-from gateprop.sim.cxxrtl import CxxrtlDriver
-from gateprop.sim.lockstep import lockstep
-from gateprop.sim.serial_port import SimulatedPort
+from gateprop.sim.drivers.cxxrtl import CxxrtlDriver
+from gateprop.sim.drivers.serial_port import SimulatedPort
+from gateprop.sim.lockstep.compare import lockstep
 from gateprop.training import Start, prepare, raw_examples
 from gateprop.verification import training_samples
 

@@ -20,7 +20,7 @@ import numpy as np
 import gateprop
 from benchmarks.processes import gateprop_command
 from gateprop.data import load_dataset
-from gateprop.sim.cxxrtl import CxxrtlDriver
+from gateprop.sim.drivers.cxxrtl import CxxrtlDriver
 
 BOARD_ROWS = 100  # The simulated link spends 40 clocks on a byte.
 

@@ -15,10 +15,10 @@ import gateprop
 from benchmarks import peers
 from benchmarks.processes import Finished, gateprop_command, timed
 from benchmarks.synthesis import SEEDS, routed
+from gateprop.api.synth import Synthesis
+from gateprop.cache import cache_folder
 from gateprop.data import Dataset, Examples, load_dataset
-from gateprop.fpga.synthesis import Synthesis
-from gateprop.golden.cache import cache_folder
-from gateprop.golden.learner import FixedLearner
+from gateprop.golden.network.learner import FixedLearner
 from gateprop.training import Training, raw_examples
 
 # From Groving's thesis (2019): 784-98-64-10 on 215 DSPs, in 3,145 cycles a sample.

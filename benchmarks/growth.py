@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 import gateprop
-from gateprop.bundle import bundle_files
-from gateprop.sim.cxxrtl import CxxrtlDriver, core_netlist
+from gateprop.bundle.contents import bundle_files
+from gateprop.sim.drivers.cxxrtl import CxxrtlDriver, core_netlist
 
 DESIGNS = {
     "usual": (64, [32], 8),

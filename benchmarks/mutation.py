@@ -6,9 +6,9 @@ import dataclasses
 import tempfile
 from pathlib import Path
 
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.formats import Format
-from gateprop.golden.network import Activation, Loss
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.network.shape import Activation, Loss
+from gateprop.golden.numbers.formats import Format
 from tests.designs import make_network
 from tests.verification.mutants import KINDS, Mutations
 

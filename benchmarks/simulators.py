@@ -11,10 +11,10 @@ import numpy as np
 
 import gateprop
 from gateprop.data import load_dataset
-from gateprop.golden.script import Load
-from gateprop.golden.trace import Tracer
-from gateprop.sim.drivers import open_driver
-from gateprop.sim.lockstep import lockstep
+from gateprop.golden.bench.actions import Load
+from gateprop.golden.lanes.tracer import Tracer
+from gateprop.sim.drivers.by_name import open_driver
+from gateprop.sim.lockstep.compare import lockstep
 from gateprop.training import raw_examples
 from gateprop.verification import training_samples
 

@@ -12,7 +12,7 @@ import random
 import tempfile
 from unittest import mock
 
-from gateprop.sim.drivers import open_driver
+from gateprop.sim.drivers.by_name import open_driver
 from tests.verification.random_designs import random_config, start_state, stress
 
 Counts = collections.Counter[str]

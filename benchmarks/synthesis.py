@@ -9,7 +9,7 @@ from importlib import metadata
 from typing import Any
 
 import gateprop
-from gateprop.fpga.synthesis import Synthesis
+from gateprop.api.synth import Synthesis
 from gateprop.fpga.tools import find_yowasp, tool_variable
 from gateprop.training import Training
 

@@ -4,7 +4,7 @@ import numpy as np
 from _course import check_in_hardware, save
 
 import gateprop
-from gateprop.golden.state import State
+from gateprop.golden.network.state import State
 from gateprop.report.style import BLUE, INK, RED, canvas, styled
 from gateprop.training import Training
 

@@ -8,7 +8,7 @@ from _course import check_in_hardware, save
 
 import gateprop
 from gateprop.data import Encoding
-from gateprop.golden.state import State
+from gateprop.golden.network.state import State
 from gateprop.report.style import BLUE, INK, MUTED, PALE, canvas, styled
 
 # Each unit is the NAND of two signals from the layer before, or a wire that passes one on.

@@ -9,12 +9,12 @@ from contextlib import closing
 import numpy as np
 from _course import save
 
-from gateprop.golden.learner import FixedLearner, raw_rate
-from gateprop.golden.script import Samples
+from gateprop.golden.bench.actions import Samples
+from gateprop.golden.network.learner import FixedLearner, raw_rate
 from gateprop.report.curves import use_log_scale
 from gateprop.report.style import BLUE, INK, MUTED, ORANGE, canvas, styled
-from gateprop.sim.drivers import open_driver
-from gateprop.sim.lockstep import lockstep
+from gateprop.sim.drivers.by_name import open_driver
+from gateprop.sim.lockstep.compare import lockstep
 from gateprop.training import prepare, raw_examples
 
 STEPS, FAULT, RATE = 12_000, 7000, 1 / 32

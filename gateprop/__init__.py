@@ -10,42 +10,42 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gateprop.bundle import export as export
-    from gateprop.bundle.readback import read_back as read_back
+    from gateprop.api.export import export as export
+    from gateprop.api.predict import predict as predict
+    from gateprop.api.read_back import read_back as read_back
+    from gateprop.api.run import run as run
+    from gateprop.api.synth import synth as synth
+    from gateprop.api.train import train as train
+    from gateprop.api.verify import verify as verify
+    from gateprop.errors import GatepropError as GatepropError
+    from gateprop.errors import InputError as InputError
+    from gateprop.errors import ToolError as ToolError
     from gateprop.estimators import MLPClassifier as MLPClassifier
     from gateprop.estimators import MLPRegressor as MLPRegressor
     from gateprop.estimators import Perceptron as Perceptron
-    from gateprop.fpga.synthesis import synth as synth
-    from gateprop.golden.errors import GatepropError as GatepropError
-    from gateprop.golden.errors import InputError as InputError
-    from gateprop.golden.errors import ToolError as ToolError
     from gateprop.importing.importer import import_network as import_network
     from gateprop.importing.onnx_writer import export_onnx as export_onnx
     from gateprop.model import Model as Model
-    from gateprop.predicting import predict as predict
-    from gateprop.running import run as run
     from gateprop.sweeping.search import sweep as sweep
-    from gateprop.training import train as train
-    from gateprop.verification import verify as verify
 
 _HOMES = {
-    "GatepropError": "golden.errors",
-    "InputError": "golden.errors",
+    "GatepropError": "errors",
+    "InputError": "errors",
     "MLPClassifier": "estimators",
     "MLPRegressor": "estimators",
     "Model": "model",
     "Perceptron": "estimators",
-    "ToolError": "golden.errors",
-    "export": "bundle",
+    "ToolError": "errors",
+    "export": "api.export",
     "export_onnx": "importing.onnx_writer",
     "import_network": "importing.importer",
-    "predict": "predicting",
-    "read_back": "bundle.readback",
-    "run": "running",
+    "predict": "api.predict",
+    "read_back": "api.read_back",
+    "run": "api.run",
     "sweep": "sweeping.search",
-    "synth": "fpga.synthesis",
-    "train": "training",
-    "verify": "verification",
+    "synth": "api.synth",
+    "train": "api.train",
+    "verify": "api.verify",
 }
 __all__ = list(_HOMES)
 

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 PathLike = str | os.PathLike[str]
 

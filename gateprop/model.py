@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from gateprop.data import Encoding, Source, load_inputs
+from gateprop.errors import InputError
 from gateprop.files import PathLike, write_files
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.errors import InputError
-from gateprop.golden.learner import FixedLearner, Pass, raw_rate
-from gateprop.golden.network import Network
-from gateprop.golden.state import State, Weights
-from gateprop.golden.training import Plan
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.learning.epochs import Plan
+from gateprop.golden.network.learner import FixedLearner, Pass, raw_rate
+from gateprop.golden.network.shape import Network
+from gateprop.golden.network.state import State, Weights
 from gateprop.options import native
 
 DEFAULT_LANES = 8

@@ -13,12 +13,12 @@ import safetensors
 import safetensors.numpy
 
 from gateprop.data import Encoding
-from gateprop.golden.errors import InputError
-from gateprop.golden.formats import Format
-from gateprop.golden.learner import Pass
-from gateprop.golden.network import Activation, Layer, Loss, Network, Rounding
-from gateprop.golden.state import State, Weights
-from gateprop.golden.training import Plan
+from gateprop.errors import InputError
+from gateprop.golden.learning.epochs import Plan
+from gateprop.golden.network.learner import Pass
+from gateprop.golden.network.shape import Activation, Layer, Loss, Network, Rounding
+from gateprop.golden.network.state import State, Weights
+from gateprop.golden.numbers.formats import Format
 from gateprop.model import Model
 
 FORMAT_VERSION = 1

@@ -23,7 +23,7 @@ class DataOptions(TypedDict, total=False):
 
 
 class RecipeOptions(TypedDict, total=False):
-    """Fields of `gateprop.golden.recipe.Recipe`."""
+    """Fields of `gateprop.defaults.choices.Recipe`."""
 
     hidden: Sequence[int] | int | None
     perceptron: bool

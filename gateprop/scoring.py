@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gateprop.data import Encoding, Examples
-from gateprop.golden.training import rows_right
+from gateprop.golden.learning.epochs import rows_right
 
 
 @dataclass(frozen=True)

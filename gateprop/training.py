@@ -1,24 +1,23 @@
-"""`train`: from a table to a model, in the golden model and beside it in float."""
+"""A run of training: the model that it starts from, the epochs, and how it went."""
 
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
 from gateprop.data import Dataset, Examples, Source, load_dataset
-from gateprop.files import PathLike, check_writable
-from gateprop.golden.errors import InputError
-from gateprop.golden.fixed import SATURATION_KINDS, WEIGHT
-from gateprop.golden.learner import FixedLearner, Pass
-from gateprop.golden.problem import Problem
-from gateprop.golden.recipe import Recipe, design, initial_weights
-from gateprop.golden.reference import FloatLearner
-from gateprop.golden.state import State, Weights
-from gateprop.golden.training import Fit, Outcome, check_epochs, fit, judge
+from gateprop.defaults.choices import Recipe, design, initial_weights
+from gateprop.defaults.table_facts import Problem
+from gateprop.errors import InputError
+from gateprop.files import PathLike
+from gateprop.golden.learning.epochs import Fit, Outcome, fit, judge
+from gateprop.golden.network.fixed import SATURATION_KINDS, WEIGHT
+from gateprop.golden.network.learner import FixedLearner, Pass
+from gateprop.golden.network.reference import FloatLearner
+from gateprop.golden.network.state import State, Weights
 from gateprop.model import Model, as_model
 from gateprop.options import DataOptions, RecipeOptions, TrainOptions, only, refuse_unknown
 from gateprop.progress import Progress, silent
@@ -79,27 +78,6 @@ class Training:
             for measure, value in result.measures().items() if result else ():
                 summary.setdefault(measure, {})[arithmetic] = value
         return summary
-
-
-def train(
-    data: Source | Dataset,
-    output: PathLike | None = None,
-    *,
-    epochs: int | None = None,
-    resume: Model | PathLike | None = None,
-    compare_float: bool = True,
-    progress: Progress = silent,
-    **options: Unpack[TrainOptions],
-) -> Training:
-    """Train a new model on `data`, or go on with `resume`, and save it as `output` if given."""
-    if output is not None:
-        check_writable(Path(output))
-    check_epochs(epochs or 0)
-    start = prepare(data, resume, **options)
-    training = train_from(start, epochs, compare_float=compare_float, progress=progress)
-    if output is not None:
-        training.model.save(output)
-    return training
 
 
 def prepare(

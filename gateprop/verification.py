@@ -1,40 +1,30 @@
-"""`verify`: a model goes on learning in simulated hardware, in lockstep with the golden model."""
+"""A model's samples as a script for lockstep, and what the check found."""
 
 import contextlib
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
-from gateprop.data import Dataset, Source
-from gateprop.files import PathLike, check_writable, write_files
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.errors import InputError
-from gateprop.golden.learner import raw_rate
-from gateprop.golden.schedule import Schedule
-from gateprop.golden.script import Action, Samples, Stalls
-from gateprop.golden.state import State
-from gateprop.golden.training import epoch_orders
-from gateprop.model import Model, as_model
-from gateprop.options import CoreOptions, DataOptions, native, only, refuse_unknown
-from gateprop.progress import Progress, silent
-from gateprop.sim.driver import Driver
-from gateprop.sim.drivers import start_driver
-from gateprop.sim.lockstep import LockstepResult, lockstep
-from gateprop.training import as_dataset, raw_examples
+from gateprop.data import Dataset
+from gateprop.golden.bench.actions import Action, Samples
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.schedule import Schedule
+from gateprop.golden.learning.epochs import epoch_orders
+from gateprop.golden.network.learner import raw_rate
+from gateprop.golden.network.state import State
+from gateprop.model import Model
+from gateprop.progress import Progress
+from gateprop.sim.drivers.driver import Driver
+from gateprop.sim.lockstep.compare import LockstepResult, lockstep
+from gateprop.training import raw_examples
 
 # Simulating a clock costs about as much as `lanes + _SHARED_LOGIC` lanes. A budget is some
 # seconds' worth, and is counted rather than timed so that every machine checks the same samples.
 _SHARED_LOGIC = 6
 _BUDGETS = {"cxxrtl": 70_000_000, "verilator": 500_000, "icarus": 120_000, "amaranth": 60_000}
-_FEWEST_SAMPLES = 64  # A smaller table is gone through several times.
 _SAMPLES_A_BATCH = 4096
-
-
-class VerifyOptions(DataOptions, CoreOptions, total=False):
-    pass
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -74,68 +64,6 @@ class Verification:
         return {
             key: {k: v for k, v in part.items() if v is not None} for key, part in parts.items()
         }
-
-
-def verify(
-    model: Model | PathLike,
-    data: Source | Dataset,
-    *,
-    sim: str | None = None,
-    samples: int | None = None,
-    stall: float = 0.0,
-    vcd: PathLike | None = None,
-    window: range | None = None,
-    verilog: PathLike | None = None,
-    progress: Progress = silent,
-    **options: Unpack[VerifyOptions],
-) -> Verification:
-    """Learn from `samples` of the training rows in hardware, then answer some of the test rows.
-
-    `vcd` gets the cycles in `window`; without one, those around a mismatch or else the first
-    samples. `verilog` is checked at its ports, in place of the core. The model is not changed.
-    """
-    refuse_unknown(VerifyOptions, options)
-    model = as_model(model)
-    core, stalls = model.core(**only(CoreOptions, options)), Stalls.random(stall, model.state.seed)
-    sim = sim or ("icarus" if verilog else "cxxrtl")
-    if samples is not None and samples < 1:
-        raise InputError(f"at least 1 sample must be checked, not {samples}")
-    if vcd is not None:
-        check_writable(Path(vcd))
-    open_driver = start_driver(sim, core, model.state, None if verilog is None else Path(verilog))
-    dataset = as_dataset(data, encoding=model.encoding, **only(DataOptions, options))
-    if samples is None:
-        affordable = affordable_samples(sim, core, dataset.train.inputs, stall)
-        samples = max(min(max(len(dataset.train), _FEWEST_SAMPLES), affordable), 2)
-
-    samples = native(samples)
-    learned = samples if core.learning else 0
-    inferred = max(2, min(samples // 4, len(dataset.test))) if core.learning else samples
-    inputs, targets = raw_examples(model, dataset.train)
-    script = [
-        training_samples(model, inputs, targets, len(model.history), range(learned)),
-        [inference_samples(model, dataset, inferred)],
-    ]
-    progress("building the simulator", 0, None)
-    result = check(
-        *(open_driver(), core, model.state, (action for part in script for action in part)),
-        samples=learned + inferred,
-        stalls=stalls,
-        window=window,
-        progress=progress,
-    )
-    if vcd is not None:
-        if result.waveform is None:
-            raise InputError(f"the window is past the run's {result.cycles:,} cycles")
-        write_files({Path(vcd): result.waveform.to_vcd()})
-    return Verification(
-        core=core,
-        simulator=sim,
-        learned=learned,
-        inferred=inferred,
-        lockstep=result,
-        notes=dataset.notes,
-    )
 
 
 def affordable_samples(simulator: str, core: CoreConfig, inputs: np.ndarray, stall: float) -> int:

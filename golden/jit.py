@@ -1,5 +1,6 @@
 """The one way that golden functions are compiled. `NUMBA_DISABLE_JIT=1` runs them as Python."""
 
+import functools
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
@@ -7,17 +8,9 @@ from typing import Any
 
 import numba
 
-from gateprop.golden.cache import cache_folder
+from gateprop.cache import cache_folder
 
-# Numba notices a change only in a kernel's own file, and would keep stale code when a function or
-# constant from another file changes. So each state of this package's sources has its own cache.
-_NEVER_COMPILED = {"first_weights", "learner", "problem", "recipe", "separability", "training"}
-_SOURCES = b"".join(
-    path.read_bytes()
-    for path in sorted(Path(__file__).parent.glob("*.py"))
-    if path.stem not in _NEVER_COMPILED
-)
-_CACHE = cache_folder() / "kernels" / hashlib.sha256(_SOURCES).hexdigest()[:16]
+_SHARED_FOLDERS = ("numbers", "network", "bench")  # Kernels anywhere may call into these.
 _OPTIONS = {
     "cache": True,
     "nogil": True,
@@ -30,8 +23,22 @@ _OPTIONS = {
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on first use."""
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
+    folder = Path(function.__code__.co_filename).parent
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache(folder))
     try:
         return numba.njit(function, **_OPTIONS)
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+@functools.cache
+def _cache(folder: Path) -> Path:
+    """A cache for each state of the sources that the kernels in `folder` can depend on.
+
+    Numba notices a change only in a kernel's own file, and would keep stale code when a function
+    or constant from another file changes.
+    """
+    golden = Path(__file__).parent
+    folders = [folder, golden, *(golden / name for name in _SHARED_FOLDERS)]
+    sources = b"".join(path.read_bytes() for f in folders for path in sorted(f.glob("*.py")))
+    return cache_folder() / "kernels" / hashlib.sha256(sources).hexdigest()[:16]

@@ -4,10 +4,10 @@ import itertools
 
 import numpy as np
 
-from gateprop.golden.formats import Format
-from gateprop.golden.network import Activation, Layer, Network
-from gateprop.golden.script import Samples
-from gateprop.golden.state import State
+from gateprop.golden.bench.actions import Samples
+from gateprop.golden.network.shape import Activation, Layer, Network
+from gateprop.golden.network.state import State
+from gateprop.golden.numbers.formats import Format
 
 
 def make_network(*shape, hidden=Activation.SIGMOID, output=Activation.SIGMOID, **options):

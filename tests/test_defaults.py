@@ -11,10 +11,10 @@ from sklearn.datasets import load_digits, make_friedman1
 
 from gateprop import train
 from gateprop.data import load_dataset
-from gateprop.golden.learner import raw_rate
-from gateprop.golden.problem import Problem
-from gateprop.golden.recipe import Recipe, design
-from gateprop.golden.training import Outcome
+from gateprop.defaults.choices import Recipe, design
+from gateprop.defaults.table_facts import Problem
+from gateprop.golden.learning.epochs import Outcome
+from gateprop.golden.network.learner import raw_rate
 
 
 def truth_table(inputs, function):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import gateprop
 from gateprop import InputError, Model
 from gateprop.data import load_inputs
-from gateprop.golden.state import State
+from gateprop.golden.network.state import State
 
 RELEASED = Path(__file__).parent / "models"
 

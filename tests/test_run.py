@@ -5,9 +5,10 @@ import json
 import pytest
 
 import gateprop
-from gateprop import running, verification
-from gateprop.hdl.core import Core
-from gateprop.hdl.verilog import to_verilog
+from gateprop import verification
+from gateprop.api import run as running
+from gateprop.hdl.emit.verilog import to_verilog
+from gateprop.hdl.lanes.core import Core
 
 
 def assert_checked_whole(result):

@@ -6,7 +6,7 @@ import pytest
 
 import gateprop
 from gateprop import verification
-from gateprop.sim import cxxrtl
+from gateprop.sim.drivers import cxxrtl
 
 
 @pytest.mark.parametrize("hidden", [4, (4,) * 6], ids=str)

@@ -4,7 +4,7 @@ from gateprop.board.bitstream import build
 from gateprop.board.boards import BOARDS, Board
 from gateprop.board.errors import BoardMismatchError, LinkError
 from gateprop.board.operations import predict, pull, train
-from gateprop.hdl.board_top import Pins
+from gateprop.hdl.board.top import Pins
 
 __all__ = [
     "BOARDS",

@@ -10,6 +10,7 @@ from typing import Any, Unpack
 
 from gateprop.board.boards import Board, choose_core, find_board
 from gateprop.board.clocking import DEFAULT_BAUD, PLL_FILE, Pll, bit_clocks, check_baud, write_pll
+from gateprop.errors import InputError, ToolError
 from gateprop.files import PathLike, check_writable, write_files
 from gateprop.fpga.devices import ICE40, Device, Resources, find_device
 from gateprop.fpga.fit import DoesNotFitError
@@ -17,12 +18,11 @@ from gateprop.fpga.flow import NETLIST, place_and_route, write_verilog
 from gateprop.fpga.layout import Layout
 from gateprop.fpga.scripts import synthesis_commands
 from gateprop.fpga.tools import find_tool, run_tool
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.errors import InputError, ToolError
-from gateprop.hdl.board import BoardDesign
-from gateprop.hdl.board_top import DESIGN_MODULE, BoardTop
-from gateprop.hdl.link_protocol import LinkConfig
-from gateprop.hdl.verilog import to_verilog
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.hdl.board.logic import BoardDesign
+from gateprop.hdl.board.top import DESIGN_MODULE, BoardTop
+from gateprop.hdl.emit.verilog import to_verilog
+from gateprop.hdl.link.protocol import LinkConfig
 from gateprop.model import Model, as_model
 from gateprop.options import CoreOptions, only, refuse_unknown
 from gateprop.progress import Progress, silent

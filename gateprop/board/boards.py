@@ -5,13 +5,13 @@ import math
 from dataclasses import dataclass, replace
 from typing import Unpack
 
+from gateprop.errors import InputError
 from gateprop.fpga.devices import Device, Resources, find_device
 from gateprop.fpga.fit import DoesNotFitError, fit
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.errors import InputError
-from gateprop.hdl.board_top import Pins
-from gateprop.hdl.link_frames import ITEM_BITS
-from gateprop.hdl.link_protocol import LinkConfig
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.hdl.board.top import Pins
+from gateprop.hdl.link.frames import ITEM_BITS
+from gateprop.hdl.link.protocol import LinkConfig
 from gateprop.model import Model
 from gateprop.options import CoreOptions
 

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from gateprop.errors import InputError, ToolError
 from gateprop.fpga.devices import ICE40, Family
 from gateprop.fpga.tools import run_tool
-from gateprop.golden.errors import InputError, ToolError
-from gateprop.hdl.board_top import PLL_MODULE
+from gateprop.hdl.board.top import PLL_MODULE
 
 DEFAULT_BAUD = 3_000_000
 SLOWEST_BAUD, FASTEST_BAUD = 9_600, 3_000_000

@@ -9,13 +9,13 @@ from gateprop.board.boards import Board, choose_core, find_board
 from gateprop.board.clocking import DEFAULT_BAUD, check_baud
 from gateprop.board.ports import Port, SerialPort
 from gateprop.board.session import Session
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.errors import InputError
-from gateprop.hdl.link_protocol import LinkConfig
+from gateprop.errors import InputError
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.hdl.link.protocol import LinkConfig
 from gateprop.model import Model
 from gateprop.options import CoreOptions, only
 from gateprop.progress import Progress
-from gateprop.sim.serial_port import QUICK_BIT_CLOCKS, SimulatedPort
+from gateprop.sim.drivers.serial_port import QUICK_BIT_CLOCKS, SimulatedPort
 
 SIMULATED = SimulatedPort.name
 

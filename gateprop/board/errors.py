@@ -1,6 +1,6 @@
 """What can go wrong with a board."""
 
-from gateprop.golden.errors import GatepropError, ToolError
+from gateprop.errors import GatepropError, ToolError
 
 
 class LinkError(ToolError):

@@ -2,8 +2,8 @@
 
 import zlib
 
-from gateprop.hdl import link_protocol
-from gateprop.hdl.link_protocol import CRC_BYTES
+from gateprop.hdl.link import protocol as link_protocol
+from gateprop.hdl.link.protocol import CRC_BYTES
 
 END, _ESCAPE = bytes([link_protocol.END]), bytes([link_protocol.ESCAPE])
 _ESCAPED_END = _ESCAPE + bytes([link_protocol.ESCAPED_END])

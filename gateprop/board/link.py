@@ -15,7 +15,7 @@ from gateprop.board.errors import LinkError
 from gateprop.board.frames import END, FrameReader, to_wire
 from gateprop.board.ports import Port
 from gateprop.board.requests import Request
-from gateprop.hdl.link_protocol import (
+from gateprop.hdl.link.protocol import (
     BITS_A_BYTE,
     COUNTER_BITS,
     GREETING,

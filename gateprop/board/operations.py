@@ -11,10 +11,10 @@ from gateprop.board.errors import BoardMismatchError, LinkError
 from gateprop.board.ports import Port
 from gateprop.data import Dataset, Source, load_inputs
 from gateprop.files import PathLike, check_writable
-from gateprop.golden.fixed import STEP_MASK
-from gateprop.golden.learner import FixedLearner
-from gateprop.golden.state import State, flatten
-from gateprop.golden.training import MAX_EPOCHS, check_epochs, epoch_order
+from gateprop.golden.learning.epochs import MAX_EPOCHS, check_epochs, epoch_order
+from gateprop.golden.network.fixed import STEP_MASK
+from gateprop.golden.network.learner import FixedLearner
+from gateprop.golden.network.state import State, flatten
 from gateprop.model import Model, as_model
 from gateprop.options import Columns, DataOptions, only, refuse_unknown
 from gateprop.progress import Progress, silent

@@ -10,7 +10,7 @@ from typing import Protocol, runtime_checkable
 import serial
 
 from gateprop.board.errors import LinkError
-from gateprop.hdl.link_protocol import BITS_A_BYTE
+from gateprop.hdl.link.protocol import BITS_A_BYTE
 
 _POLL_SECONDS = 0.02
 _WRITE_BYTES = 1024  # Written at a time, so that one time limit suits every frame.

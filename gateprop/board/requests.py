@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gateprop.golden.schedule import Schedule
-from gateprop.hdl.link_protocol import (
+from gateprop.golden.lanes.schedule import Schedule
+from gateprop.hdl.link.protocol import (
     BITS_A_BYTE,
     BLOCK_BYTES,
     BYTE_CLOCKS,

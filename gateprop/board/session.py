@@ -11,11 +11,11 @@ from gateprop.board.errors import LinkError
 from gateprop.board.link import Link
 from gateprop.board.ports import Port
 from gateprop.board.requests import Request, Requests, from_bytes
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.network import Network
-from gateprop.golden.script import Samples
-from gateprop.golden.state import State
-from gateprop.hdl.link_protocol import COUNTER_BITS, IDENTITY, VERSION, Identity, LinkConfig
+from gateprop.golden.bench.actions import Samples
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.network.shape import Network
+from gateprop.golden.network.state import State
+from gateprop.hdl.link.protocol import COUNTER_BITS, IDENTITY, VERSION, Identity, LinkConfig
 from gateprop.model import Model
 from gateprop.progress import Progress, silent
 

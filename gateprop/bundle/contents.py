@@ -12,15 +12,15 @@ from gateprop.bundle.templates import render
 from gateprop.bundle.timing import clocks
 from gateprop.data import Encoding
 from gateprop.data.columns import CategoryColumn
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.formats import Format
-from gateprop.golden.network import Activation, Layer
-from gateprop.golden.schedule import Schedule
-from gateprop.golden.state import flatten
-from gateprop.hdl import axi_map
-from gateprop.hdl.axi import AxiWrapper
-from gateprop.hdl.core import Core
-from gateprop.hdl.verilog import DEFAULT_MODULE, to_verilog
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.schedule import Schedule
+from gateprop.golden.network.shape import Activation, Layer
+from gateprop.golden.network.state import flatten
+from gateprop.golden.numbers.formats import Format
+from gateprop.hdl.bus import axi_map
+from gateprop.hdl.bus.axi import AxiWrapper
+from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
+from gateprop.hdl.lanes.core import Core
 from gateprop.model import Model
 
 _SHORTEST_RUN = 8  # Of inputs that are scaled alike, to share a row of the datasheet.

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from gateprop.golden import signals
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.errors import InputError
-from gateprop.golden.learner import raw_rate
-from gateprop.golden.signals import Net
-from gateprop.hdl.axi_map import AxiMap
+from gateprop.errors import InputError
+from gateprop.golden.bench import signals
+from gateprop.golden.bench.signals import Net
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.network.learner import raw_rate
+from gateprop.hdl.bus.axi_map import AxiMap
 from gateprop.model import Model
 
 BUSES = ("stream", "axi")

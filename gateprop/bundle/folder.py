@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from gateprop.errors import InputError
 from gateprop.files import check_writable, write_files
-from gateprop.golden.errors import InputError
 
 MANIFEST = "_files.sha256"  # After the module's name. `sha256sum -c` reads it.
 _SHARED = "Makefile"  # The same for every core.

@@ -8,8 +8,8 @@ from typing import Any
 
 import jinja2
 
-from gateprop.golden.formats import Format
-from gateprop.golden.signals import Net
+from gateprop.golden.bench.signals import Net
+from gateprop.golden.numbers.formats import Format
 
 # `?` could start a trigraph. Comment marks and tags are escaped for tools that ignore quotes.
 _UNSAFE_IN_C = re.compile(rb'[^ -~]|["\\?<]|(?<=\*)/|(?<=/)[*/]')

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gateprop.bundle.design import Design
-from gateprop.golden.script import Samples
-from gateprop.golden.trace import Tracer
+from gateprop.golden.bench.actions import Samples
+from gateprop.golden.lanes.tracer import Tracer
 
 _SAMPLES = 6  # Enough to reach the steady state, which repeats every two samples.
 

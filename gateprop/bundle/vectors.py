@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from gateprop.bundle.design import Design
-from gateprop.golden import signals
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.learner import FixedLearner
-from gateprop.golden.schedule import Schedule
-from gateprop.golden.script import Samples
-from gateprop.golden.state import State
-from gateprop.golden.trace import Tracer
-from gateprop.hdl.axi_map import ERROR_BIT, MISTAKE_BIT, Register
+from gateprop.golden.bench import signals
+from gateprop.golden.bench.actions import Samples
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.schedule import Schedule
+from gateprop.golden.lanes.tracer import Tracer
+from gateprop.golden.network.learner import FixedLearner
+from gateprop.golden.network.state import State
+from gateprop.hdl.bus.axi_map import ERROR_BIT, MISTAKE_BIT, Register
 
 BEAT, LAST_BEAT, WRITE, READ = range(1, 5)  # The kinds of step.
 LEARN_BIT = 31  # Of a beat's address field on the plain streams. The rate lies below it.

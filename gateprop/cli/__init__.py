@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from gateprop.cli.console import Console, one_line
-from gateprop.golden.errors import GatepropError, InputError
+from gateprop.errors import GatepropError, InputError
 
 COMMANDS = {
     "run": "run",

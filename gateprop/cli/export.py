@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, console: Console) -> Reply:
     console.progress("writing Verilog", 0, None)
-    from gateprop.bundle import export
+    from gateprop.api.export import export
 
     typed = {name: getattr(args, name) for name in ("module", "bus", "clock_mhz") if name in args}
     result = export(args.model, args.output, **typed, **arguments.given(CoreOptions, args))

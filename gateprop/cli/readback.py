@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, console: Console) -> Reply:
-    from gateprop.bundle.readback import read_back
+    from gateprop.api.read_back import read_back
     from gateprop.model import Model
 
     before = Model.load(args.model)

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, console: Console) -> Reply:
     console.progress("reading the data", 0, None)
-    from gateprop.running import RunOptions, run
+    from gateprop.api.run import RunOptions, run
 
     result = run(
         args.data,

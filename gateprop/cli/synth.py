@@ -14,7 +14,7 @@ from gateprop.cli.console import Console, Reply, labelled
 from gateprop.fpga.devices import DEVICES, ICE40, RESOURCE_NAMES
 
 if TYPE_CHECKING:
-    from gateprop.fpga.synthesis import Synthesis
+    from gateprop.api.synth import Synthesis
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, console: Console) -> Reply:
     console.progress("fitting the core to the device", 0, None)
-    from gateprop.fpga.synthesis import synth
+    from gateprop.api.synth import synth
     from gateprop.options import CoreOptions
 
     result = synth(

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, console: Console) -> Reply:
     console.progress("reading the data", 0, None)
-    from gateprop.training import train
+    from gateprop.api.train import train
 
     training = train(
         args.data,

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, console: Console) -> Reply:
     console.progress("reading the data", 0, None)
-    from gateprop.verification import VerifyOptions, verify
+    from gateprop.api.verify import VerifyOptions, verify
 
     result = verify(
         args.model,

@@ -13,7 +13,7 @@ from gateprop.data.files import File, open_file, reading
 from gateprop.data.limits import MAX_BYTES, check_limit
 from gateprop.data.table import Table
 from gateprop.data.wording import listing, name_key, quote
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 ZIP = b"PK\x03\x04"
 _NPY = b"\x93NUMPY"

@@ -11,7 +11,7 @@ import numpy as np
 from gateprop.data.limits import check_shape
 from gateprop.data.table import MISSING, Cells, Table, Words, unique_names
 from gateprop.data.wording import first_line
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 
 def read_memory(

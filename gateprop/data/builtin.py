@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from gateprop.data.table import Table, Words
-from gateprop.golden.errors import ToolError
+from gateprop.errors import ToolError
 
 _GATES = {"and": (0, 0, 0, 1), "or": (0, 1, 1, 1), "nand": (1, 1, 1, 0), "xor": (0, 1, 1, 0)}
 _IRIS = [f"{part} {size} (cm)" for part in ("sepal", "petal") for size in ("length", "width")]

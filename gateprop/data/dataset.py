@@ -24,7 +24,7 @@ from gateprop.data.targets import (
     labelled_rows,
 )
 from gateprop.data.wording import counted
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 Selection = str | int | Sequence[str | int]  # Columns, by name or by number from 1.
 

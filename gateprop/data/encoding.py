@@ -21,7 +21,7 @@ from gateprop.data.columns import (
 )
 from gateprop.data.limits import MAX_CLASSES, MAX_COLUMNS, check_limit
 from gateprop.data.wording import first_line, quote
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 TASKS = ("classify", "multilabel", "regress")
 

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from gateprop.data.limits import MAX_BYTES, check_limit
 from gateprop.data.wording import first_line
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 HEAD_BYTES = 1 << 22  # Enough for some rows of the widest table.
 

@@ -9,7 +9,7 @@ from itertools import islice
 from gateprop.data.header import Hints, Record, RowJudge, length
 from gateprop.data.limits import MAX_COLUMNS, check_limit
 from gateprop.data.wording import TOTAL_WORDS, counted, quote
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 SPACES = " "  # As a separator: any run of spaces and tabs.
 _SEPARATORS = ("\t", ";", "|", ",")  # On a tie the earlier wins, as commas can be decimal marks.

@@ -1,6 +1,6 @@
 """How much data gateprop takes. Each limit is checked before the memory for it is claimed."""
 
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 65_536

@@ -17,7 +17,7 @@ from gateprop.data.columns import (
 from gateprop.data.encoding import Encoding
 from gateprop.data.table import Table, Words
 from gateprop.data.wording import counted, listing, quote
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from gateprop.data.builtin import BUILT_IN, read_built_in
 from gateprop.data.files import open_file
 from gateprop.data.header import Hints
 from gateprop.data.table import Table
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 # A built-in name, a path, a polars or pandas DataFrame, a 2-D array, or a pair (X, y).
 Source = str | os.PathLike[str] | tuple[Any, Any] | Any

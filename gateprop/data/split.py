@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 
 def split_rows(

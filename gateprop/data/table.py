@@ -8,7 +8,7 @@ import numpy as np
 
 from gateprop.data.limits import check_shape
 from gateprop.data.wording import NO_NUMBER_WORDS, listing, name_key, quote, value_key
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl

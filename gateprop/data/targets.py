@@ -12,7 +12,7 @@ from gateprop.data.limits import MAX_CELLS, MAX_CLASSES, MAX_MAGNITUDE, check_li
 from gateprop.data.scaling import standardise
 from gateprop.data.table import UNKNOWN, Table, Words, is_missing
 from gateprop.data.wording import counted, listing, quote
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 
 def labelled_rows(table: Table, places: Sequence[int]) -> tuple[np.ndarray, list[str]]:

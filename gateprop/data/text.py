@@ -21,7 +21,7 @@ from gateprop.data.layout import SPACES, Layout, find_layout, is_total, ragged, 
 from gateprop.data.limits import check_shape
 from gateprop.data.table import Cells, Pieces, Table, unique_names
 from gateprop.data.wording import MISSING_WORDS, PLAIN_NUMBER, counted, first_line, listing, quote
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 # Numbers that show the decimal mark: 1,234 and 1.234 do not.
 _SHOWS_MARK = r"[-+]?(0?{0}\d+|[\d{1}\s]++{0}(\d\d?|\d{{4,}})|\d{{4,}}{0}\d+)([eE][-+]?\d+)?\s?%?"

@@ -17,10 +17,10 @@ import gateprop
 from gateprop.data import load_inputs
 from gateprop.data.columns import UnusedColumn
 from gateprop.data.wording import listing, quote
+from gateprop.errors import InputError
 from gateprop.estimators.warm_up import WarmUp
 from gateprop.files import PathLike
-from gateprop.golden.errors import InputError
-from gateprop.golden.training import Outcome
+from gateprop.golden.learning.epochs import Outcome
 from gateprop.model import MOST_SATURATED, Model, as_model
 from gateprop.options import TrainOptions, only
 from gateprop.training import Training, prepare, train_from
@@ -84,7 +84,7 @@ class NetworkEstimator(BaseEstimator, ABC):
         options.setdefault("holdout", 0)
         return gateprop.verify(model, batch, **options)
 
-    def export(self, output: PathLike, **options: Any) -> "gateprop.bundle.Export":
+    def export(self, output: PathLike, **options: Any) -> "gateprop.api.export.Export":
         """Write the Verilog and its bundle; the options are `gateprop.export`'s."""
         return gateprop.export(self._model, output, **options)
 

@@ -11,10 +11,10 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
+from gateprop.defaults.choices import Recipe
+from gateprop.errors import InputError
 from gateprop.estimators.base import NetworkEstimator
-from gateprop.golden.errors import InputError
-from gateprop.golden.network import Activation
-from gateprop.golden.recipe import Recipe
+from gateprop.golden.network.shape import Activation
 from gateprop.model import Model
 from gateprop.options import Columns
 

@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass
 from typing import NamedTuple
 
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 
 @dataclass(frozen=True)

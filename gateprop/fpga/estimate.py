@@ -8,13 +8,13 @@ import math
 from typing import NamedTuple
 
 from gateprop.fpga.devices import ECP5, LUT_RAM_SHAPE, SPRAM_SHAPE, Family, RamShape, Resources
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.schedule import SAMPLES_IN_FLIGHT
-from gateprop.golden.sigmoid import sigmoid_table
-from gateprop.hdl.intake import entry_layout
-from gateprop.hdl.results import result_layout
-from gateprop.hdl.sequencer import hidden_neurons
-from gateprop.hdl.slot import control_layout, input_bits, operands_layout, update_shift
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.schedule import SAMPLES_IN_FLIGHT
+from gateprop.golden.numbers.sigmoid import sigmoid_table
+from gateprop.hdl.lanes.intake import entry_layout
+from gateprop.hdl.lanes.results import result_layout
+from gateprop.hdl.lanes.sequencer import hidden_neurons
+from gateprop.hdl.lanes.slot import control_layout, input_bits, operands_layout, update_shift
 
 
 class _Memory(NamedTuple):

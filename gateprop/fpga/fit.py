@@ -2,11 +2,11 @@
 
 from dataclasses import asdict, replace
 
+from gateprop.errors import GatepropError
 from gateprop.fpga.devices import DEVICES, RESOURCE_NAMES, Device, Resources
 from gateprop.fpga.estimate import estimate
-from gateprop.golden.core import MAX_LANES, CoreConfig
-from gateprop.golden.errors import GatepropError
-from gateprop.golden.schedule import Schedule
+from gateprop.golden.lanes.config import MAX_LANES, CoreConfig
+from gateprop.golden.lanes.schedule import Schedule
 
 # Logic is only estimated. A core of our choosing leaves room for that error and for routing; one
 # of the user's gets the benefit of the doubt, and then the tools decide.

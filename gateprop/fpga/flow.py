@@ -4,17 +4,17 @@ import json
 import re
 from pathlib import Path
 
+from gateprop.errors import ToolError
 from gateprop.fpga.devices import ICE40, Device
 from gateprop.fpga.fit import refusal, shortages_in
 from gateprop.fpga.harness import TOP, harness
 from gateprop.fpga.layout import Layout, read_layout, resources
 from gateprop.fpga.scripts import synthesis_commands
 from gateprop.fpga.tools import run_tool
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.errors import ToolError
-from gateprop.golden.state import State
-from gateprop.hdl.core import Core
-from gateprop.hdl.verilog import to_verilog
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.network.state import State
+from gateprop.hdl.emit.verilog import to_verilog
+from gateprop.hdl.lanes.core import Core
 from gateprop.progress import Progress, silent
 
 NETLIST = "netlist.json"

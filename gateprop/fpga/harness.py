@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from amaranth.back import rtlil
 from amaranth.hdl import Cat, ClockSignal, Instance, Module, Signal
 
-from gateprop.golden import signals
-from gateprop.golden.core import CoreConfig
-from gateprop.hdl.verilog import DEFAULT_MODULE
+from gateprop.golden.bench import signals
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.hdl.emit.verilog import DEFAULT_MODULE
 
 TOP = "harness"
 INSTANCE = "core"

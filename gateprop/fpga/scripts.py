@@ -1,7 +1,7 @@
 """What Yosys is told, for each family."""
 
 from gateprop.fpga.devices import ICE40, Family
-from gateprop.hdl.lane import EMPTY_BANK
+from gateprop.hdl.lanes.lane import EMPTY_BANK
 
 # Shorter adders are mostly counters. As plain logic they merge with the multiplexers around them,
 # and need no cells to enter and leave a carry chain.

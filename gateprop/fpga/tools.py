@@ -8,7 +8,7 @@ import sysconfig
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from gateprop.golden.errors import ToolError
+from gateprop.errors import ToolError
 
 
 def tool_variable(name: str) -> str:

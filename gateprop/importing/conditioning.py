@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse.linalg import lsqr
 
 from gateprop.data.scaling import standardise
-from gateprop.golden.network import Activation
+from gateprop.golden.network.shape import Activation
 from gateprop.importing.original import Dense, Original, Scaling
 
 _UNBOUNDED = (Activation.RELU, Activation.LINEAR)

@@ -8,9 +8,9 @@ import numpy as np
 from gateprop.data import Encoding
 from gateprop.data.columns import TargetColumn, ValueColumn
 from gateprop.data.scaling import fit_scaling
-from gateprop.golden.network import Activation, Layer
-from gateprop.golden.recipe import Recipe
-from gateprop.golden.state import State
+from gateprop.defaults.choices import Recipe
+from gateprop.golden.network.shape import Activation, Layer
+from gateprop.golden.network.state import State
 from gateprop.importing import conditioning
 from gateprop.importing.agreement import fixed_answers
 from gateprop.importing.formats import Widths, design

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gateprop.golden.formats import Format
-from gateprop.golden.network import Activation, Layer, Network
-from gateprop.golden.recipe import rate_format
-from gateprop.golden.training import Plan
+from gateprop.defaults.choices import rate_format
+from gateprop.golden.learning.epochs import Plan
+from gateprop.golden.network.shape import Activation, Layer, Network
+from gateprop.golden.numbers.formats import Format
 from gateprop.importing.original import Dense, Original
 from gateprop.importing.sample import ASSUMED_PEAK, Sample
 

@@ -12,10 +12,10 @@ from gateprop.data import Encoding, Source
 from gateprop.data.encoding import TASKS
 from gateprop.data.table import UNKNOWN, distinct
 from gateprop.data.wording import listing, quote
+from gateprop.defaults.choices import Recipe
+from gateprop.errors import InputError
 from gateprop.files import PathLike, check_writable
-from gateprop.golden.errors import InputError
-from gateprop.golden.network import Activation
-from gateprop.golden.recipe import Recipe
+from gateprop.golden.network.shape import Activation
 from gateprop.importing.agreement import Agreement, compare
 from gateprop.importing.conversion import Choices, convert
 from gateprop.importing.original import Original

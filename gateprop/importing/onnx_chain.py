@@ -6,8 +6,8 @@ import numpy as np
 import onnx
 
 from gateprop.data.wording import listing, quote
-from gateprop.golden.errors import InputError
-from gateprop.golden.network import Activation
+from gateprop.errors import InputError
+from gateprop.golden.network.shape import Activation
 from gateprop.importing.onnx_graph import RESHAPING, Graph, attribute
 from gateprop.importing.original import Dense, Scaling
 

@@ -8,7 +8,7 @@ from onnx import AttributeProto, external_data_helper
 
 from gateprop.data.limits import check_limit
 from gateprop.data.wording import first_line, quote
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 MAX_FILE_BYTES = 128 << 20  # The most weights that a network may have take 16 MB as doubles.
 MAX_NODES = 4096

@@ -11,7 +11,7 @@ import onnx
 
 from gateprop.data.encoding import as_labels
 from gateprop.data.wording import first_line, listing, quote
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 from gateprop.importing.onnx_chain import FOLLOWED, Chain
 from gateprop.importing.onnx_file import load_onnx, self_contained
 from gateprop.importing.onnx_graph import Graph, attribute

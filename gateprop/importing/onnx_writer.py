@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
 from gateprop.files import PathLike, write_files
-from gateprop.golden.network import Activation
+from gateprop.golden.network.shape import Activation
 from gateprop.model import Model, as_model
 
 _OPSET = 17

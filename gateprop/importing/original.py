@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gateprop.golden.errors import InputError
-from gateprop.golden.network import MAX_LAYERS, MAX_WEIGHTS, Activation
+from gateprop.errors import InputError
+from gateprop.golden.network.shape import MAX_LAYERS, MAX_WEIGHTS, Activation
 
 Evaluate = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 

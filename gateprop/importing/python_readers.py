@@ -9,8 +9,8 @@ import numpy as np
 
 from gateprop.data.encoding import as_labels
 from gateprop.data.wording import first_line, quote
-from gateprop.golden.errors import InputError
-from gateprop.golden.network import Activation
+from gateprop.errors import InputError
+from gateprop.golden.network.shape import Activation
 from gateprop.importing.original import Dense, Original, Scaling
 
 _OTHER_NAMES = {"logistic": "sigmoid", "identity": "linear", "softmax": "linear"}

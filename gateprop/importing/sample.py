@@ -17,7 +17,7 @@ from gateprop.data.scaling import Profile
 from gateprop.data.sources import read_source
 from gateprop.data.table import Table, distinct, unique_names
 from gateprop.data.wording import counted
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 from gateprop.importing.original import Original
 from gateprop.options import Columns
 

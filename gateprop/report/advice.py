@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from gateprop.data import Encoding, Examples
-from gateprop.golden.errors import InputError
-from gateprop.golden.fixed import WEIGHT
-from gateprop.golden.formats import MAX_WIDTH
-from gateprop.golden.network import MAX_TABLE_FRAC, Network
-from gateprop.golden.recipe import COARSE_FRAC, Recipe
-from gateprop.golden.training import rows_right
+from gateprop.defaults.choices import COARSE_FRAC, Recipe
+from gateprop.errors import InputError
+from gateprop.golden.learning.epochs import rows_right
+from gateprop.golden.network.fixed import WEIGHT
+from gateprop.golden.network.shape import MAX_TABLE_FRAC, Network
+from gateprop.golden.numbers.formats import MAX_WIDTH
 from gateprop.report.rows import float_twin, judged_rows, sample
 from gateprop.scoring import score
 from gateprop.training import Start, Training, prepare, train_from

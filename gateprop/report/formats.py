@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from gateprop.golden.network import Network, Stage
+from gateprop.golden.network.shape import Network, Stage
 from gateprop.report.layers import LayerStudy, table_error
 from gateprop.report.style import FIXED, FLOAT, INK, MUTED, PALE, canvas
 

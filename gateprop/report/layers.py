@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from gateprop.data import Examples
-from gateprop.golden import fixed
-from gateprop.golden.dither import step_key
-from gateprop.golden.formats import Format
-from gateprop.golden.learner import raw_rate
-from gateprop.golden.network import Activation, Layer, Network, Stage
-from gateprop.golden.packing import pack, word_type
-from gateprop.golden.reference import FloatLearner
-from gateprop.golden.state import State, Weights, flatten, unflatten
-from gateprop.golden.training import epoch_order
+from gateprop.golden.learning.epochs import epoch_order
+from gateprop.golden.network import fixed
+from gateprop.golden.network.learner import raw_rate
+from gateprop.golden.network.packing import pack, word_type
+from gateprop.golden.network.reference import FloatLearner
+from gateprop.golden.network.shape import Activation, Layer, Network, Stage
+from gateprop.golden.network.state import State, Weights, flatten, unflatten
+from gateprop.golden.numbers.dither import step_key
+from gateprop.golden.numbers.formats import Format
 from gateprop.model import Model
 from gateprop.report.rows import float_twin, sample
 from gateprop.training import Training, raw_examples

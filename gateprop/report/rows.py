@@ -3,8 +3,8 @@
 import numpy as np
 
 from gateprop.data import Examples
-from gateprop.golden.reference import FloatLearner
-from gateprop.golden.training import epoch_order
+from gateprop.golden.learning.epochs import epoch_order
+from gateprop.golden.network.reference import FloatLearner
 from gateprop.training import Training
 
 _MULTIPLIES = 2_000_000_000  # For one pass of inference.

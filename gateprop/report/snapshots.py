@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gateprop.golden.learner import FixedLearner
-from gateprop.golden.state import State
+from gateprop.golden.network.learner import FixedLearner
+from gateprop.golden.network.state import State
 from gateprop.model import Model
 from gateprop.training import Training
 

@@ -8,12 +8,12 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from gateprop.golden import signals
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.schedule import Phase, Schedule
+from gateprop.golden.bench import signals
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.schedule import Phase, Schedule
 from gateprop.report.style import BLUE, GREEN, MUTED, ORANGE, RED, canvas
-from gateprop.sim.mismatch import Mismatch
-from gateprop.sim.waveform import Waveform
+from gateprop.sim.lockstep.mismatch import Mismatch
+from gateprop.sim.lockstep.waveform import Waveform
 
 STREAM = len(Phase)  # A cell of the chart holds this, or a `Phase`.
 _COLOURS = {

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from gateprop.api.run import Run
 from gateprop.data import Dataset
-from gateprop.running import Run
 from gateprop.sweeping.trials import Point
 
 _ROUNDING_ERROR = 1e-9  # So that a loss of exactly the limit is within it.

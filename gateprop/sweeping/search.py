@@ -10,15 +10,15 @@ from typing import Any
 import joblib
 import numpy as np
 
+from gateprop.api.run import MODEL_FILE, RunOptions, run
 from gateprop.data import Dataset, Source
+from gateprop.defaults.choices import Recipe, design
+from gateprop.errors import InputError
 from gateprop.files import PathLike, check_writable, write_files
-from gateprop.golden.errors import InputError
-from gateprop.golden.network import Rounding
-from gateprop.golden.recipe import Recipe, design
-from gateprop.golden.training import check_epochs
+from gateprop.golden.learning.epochs import check_epochs
+from gateprop.golden.network.shape import Rounding
 from gateprop.options import CoreOptions, DataOptions, RecipeOptions, only, refuse_unknown
 from gateprop.progress import Progress, silent
-from gateprop.running import MODEL_FILE, RunOptions, run
 from gateprop.sweeping.result import Sweep
 from gateprop.sweeping.trials import FOLDS, Candidate, Point, memory_bits, trial
 from gateprop.sweeping.workers import workers

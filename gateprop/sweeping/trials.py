@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gateprop.api.train import train
 from gateprop.data import Dataset
-from gateprop.golden.errors import InputError
-from gateprop.golden.network import Network
-from gateprop.golden.sigmoid import sigmoid_table
+from gateprop.errors import InputError
+from gateprop.golden.network.shape import Network
+from gateprop.golden.numbers.sigmoid import sigmoid_table
 from gateprop.options import RecipeOptions
-from gateprop.training import train
 
 FOLDS = 5
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import joblib
 
-from gateprop.golden.errors import InputError, ToolError
+from gateprop.errors import InputError, ToolError
 
 _CONNECT_SECONDS = 10
 

@@ -3,8 +3,8 @@ import contextlib
 import pytest
 
 import gateprop
-from gateprop.hdl.link_protocol import LinkConfig
-from gateprop.sim.serial_port import QUICK_BIT_CLOCKS, SimulatedPort
+from gateprop.hdl.link.protocol import LinkConfig
+from gateprop.sim.drivers.serial_port import QUICK_BIT_CLOCKS, SimulatedPort
 from tests.board.wires import BAUD
 
 

@@ -12,8 +12,8 @@ from gateprop.board.boards import choose_core
 from gateprop.board.clocking import PLL_FILE, bit_clocks, write_pll
 from gateprop.fpga.devices import Resources, find_device
 from gateprop.fpga.fit import DoesNotFitError
-from gateprop.golden.core import CoreConfig
-from gateprop.hdl.board_top import BoardTop
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.hdl.board.top import BoardTop
 from tests.designs import make_network
 
 ICE40_PREAMBLE = bytes.fromhex("7eaa997e")

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from gateprop.board.frames import END, FrameReader, to_wire
 from gateprop.board.requests import Requests, from_bytes, pack_runs, to_bytes
 from gateprop.board.session import Session
-from gateprop.golden.core import CoreConfig
-from gateprop.hdl.link_protocol import HEADER, STATUS, Command, LinkConfig, Outcome
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.hdl.link.protocol import HEADER, STATUS, Command, LinkConfig, Outcome
 from tests.designs import make_network
 
 awkward_bytes = st.lists(st.sampled_from([0xC0, 0xDB, 0xDC, 0xDD, 0, 7])).map(bytes)

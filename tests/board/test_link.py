@@ -10,13 +10,13 @@ import pytest
 from gateprop import board
 from gateprop.board.frames import END, FrameReader, to_wire
 from gateprop.board.session import Session
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.formats import Format
-from gateprop.golden.learner import FixedLearner
-from gateprop.golden.network import Activation
-from gateprop.golden.script import Samples
-from gateprop.hdl.link_protocol import Command, LinkConfig
-from gateprop.sim.serial_port import QUICK_BIT_CLOCKS, SimulatedPort
+from gateprop.golden.bench.actions import Samples
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.network.learner import FixedLearner
+from gateprop.golden.network.shape import Activation
+from gateprop.golden.numbers.formats import Format
+from gateprop.hdl.link.protocol import Command, LinkConfig
+from gateprop.sim.drivers.serial_port import QUICK_BIT_CLOCKS, SimulatedPort
 from tests.board.wires import (
     BAUD,
     HostDiedError,

@@ -3,8 +3,8 @@ import pytest
 from amaranth.sim import Simulator
 
 from gateprop.board.clocking import BAUD_TOLERANCE, FEWEST_BIT_CLOCKS
-from gateprop.hdl.uart import UartReceiver, UartTransmitter
-from gateprop.sim.serial_port import wire_bits
+from gateprop.hdl.link.uart import UartReceiver, UartTransmitter
+from gateprop.sim.drivers.serial_port import wire_bits
 
 MESSAGE = bytes([0x00, 0xFF, 0x55, 0xAA, 0x80, 0x01, 0x7F, 0xC0, 0xDB, 0x33, 0x80, 0x00, 0x7F])
 

@@ -18,7 +18,7 @@ from cocotb.triggers import ClockCycles, RisingEdge, gather
 from cocotbext import axi
 
 import gateprop
-from gateprop.golden.learner import FixedLearner
+from gateprop.golden.network.learner import FixedLearner
 from tests.bundle.bundles import pointer
 from tests.designs import random_samples, truth_table
 

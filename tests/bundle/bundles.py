@@ -5,9 +5,9 @@ import subprocess
 from pathlib import Path
 
 from gateprop.data import Encoding
-from gateprop.golden.training import Plan
+from gateprop.golden.learning.epochs import Plan
 from gateprop.model import Model
-from gateprop.sim.verilog_simulators import find_program
+from gateprop.sim.drivers.verilog_simulators import find_program
 from tests.designs import random_state
 
 BUS_USER = Path(__file__).with_name("bus_user.c").read_text()

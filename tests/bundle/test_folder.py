@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gateprop.bundle.folder import MANIFEST, manifest, write_bundle
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 from tests.bundle.bundles import make, random_model, tool
 from tests.designs import make_network
 

@@ -16,9 +16,9 @@ import gateprop
 from gateprop.bundle.templates import c_string, markdown
 from gateprop.data import Encoding, load_dataset, load_inputs
 from gateprop.data.columns import CategoryColumn, LabelColumn, NumberColumn, ValueColumn
-from gateprop.golden.formats import Format
-from gateprop.golden.learner import FixedLearner, raw_rate
-from gateprop.golden.network import Activation
+from gateprop.golden.network.learner import FixedLearner, raw_rate
+from gateprop.golden.network.shape import Activation
+from gateprop.golden.numbers.formats import Format
 from gateprop.training import raw_examples
 from tests.bundle.bundles import BUS_USER, compile_header, make, pointer, random_model
 from tests.designs import make_network

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gateprop
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 from tests.bundle.bundles import random_model
 from tests.designs import make_network, random_state
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import gateprop
-from gateprop.golden.formats import Format
-from gateprop.golden.network import Activation
-from gateprop.hdl.core import Core
-from gateprop.hdl.verilog import to_verilog
+from gateprop.golden.network.shape import Activation
+from gateprop.golden.numbers.formats import Format
+from gateprop.hdl.emit.verilog import to_verilog
+from gateprop.hdl.lanes.core import Core
 from tests.bundle.bundles import compile_header, make, random_model, tool
 from tests.designs import make_network
 

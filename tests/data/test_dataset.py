@@ -9,7 +9,7 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import train_test_split
 
 from gateprop.data import inputs, load_dataset, load_inputs
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 NOISE = np.random.default_rng(0).normal(size=(200, 3)).round(3)
 ADDER = [(a, b, c, (a + b + c) % 2, (a + b + c) // 2) for a, b, c in np.ndindex(2, 2, 2)]

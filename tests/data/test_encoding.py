@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gateprop.data import Encoding, load_inputs
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 # Model files hold this form, so it has to load for ever.
 STORED = {

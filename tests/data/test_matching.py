@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gateprop.data import Encoding, load_dataset, load_inputs
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 TRAINING = """code,Body mass,doors,grade
 901,10,2,2

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn import datasets
 
 from gateprop.data import files, limits, load_dataset, load_inputs
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 PICTURES = np.random.default_rng(0).choice(np.uint8([0, 0, 0, 90, 255]), (30, 5, 5))
 LABELS = np.arange(30, dtype=np.uint8) % 3

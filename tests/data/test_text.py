@@ -15,7 +15,7 @@ from gateprop.data import files, load_dataset, load_inputs
 from gateprop.data.files import File
 from gateprop.data.header import Hints
 from gateprop.data.text import read_text
-from gateprop.golden.errors import InputError
+from gateprop.errors import InputError
 
 HEADER = ["size", "mass", "colour", "kind"]
 ROWS = [

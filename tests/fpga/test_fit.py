@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gateprop.errors import InputError
 from gateprop.fpga.devices import DEVICES, Resources, find_device
 from gateprop.fpga.estimate import estimate
 from gateprop.fpga.fit import DoesNotFitError, dense_clocks, fit
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.errors import InputError
-from gateprop.golden.formats import Format
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.numbers.formats import Format
 from tests.designs import make_network
 
 UP5K, ECP5_25K, ECP5_85K = DEVICES.values()

@@ -10,11 +10,11 @@ from gateprop.fpga.estimate import estimate
 from gateprop.fpga.fit import DoesNotFitError
 from gateprop.fpga.flow import NETLIST, place_and_route, synthesize, write_verilog
 from gateprop.fpga.tools import run_tool
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.formats import Format
-from gateprop.golden.network import Activation
-from gateprop.hdl.core import Core
-from gateprop.hdl.verilog import DEFAULT_MODULE, to_verilog
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.network.shape import Activation
+from gateprop.golden.numbers.formats import Format
+from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
+from gateprop.hdl.lanes.core import Core
 from tests.designs import make_network, random_state
 
 UP5K, ECP5 = DEVICES["up5k"], DEVICES["ecp5-25k"]

@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 
 import gateprop
-from gateprop.fpga import synthesis
+from gateprop.api import synth as synthesis
 from gateprop.fpga.devices import ICE40
 from gateprop.fpga.estimate import estimate
-from gateprop.golden.schedule import Schedule
+from gateprop.golden.lanes.schedule import Schedule
 
 
 @pytest.fixture(scope="module")

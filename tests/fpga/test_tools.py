@@ -1,7 +1,7 @@
 import pytest
 
+from gateprop.errors import ToolError
 from gateprop.fpga.tools import find_tool, run_tool
-from gateprop.golden.errors import ToolError
 
 
 @pytest.fixture

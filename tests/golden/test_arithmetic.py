@@ -6,10 +6,10 @@ from apytypes import APyFixed, OverflowMode, QuantizationMode
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateprop.golden import neuron
-from gateprop.golden.arithmetic import quantize, round_shift, saturate
-from gateprop.golden.errors import InputError
-from gateprop.golden.formats import Format
+from gateprop.errors import InputError
+from gateprop.golden.network import neuron
+from gateprop.golden.numbers.formats import Format, quantize
+from gateprop.golden.numbers.rounding import round_shift, saturate
 
 formats = st.builds(Format, st.integers(2, 18), st.integers(0, 20))
 

@@ -9,13 +9,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateprop.golden import dither, fixed
-from gateprop.golden.errors import InputError
-from gateprop.golden.formats import Format
-from gateprop.golden.learner import FixedLearner
-from gateprop.golden.network import Activation, Loss, Rounding
-from gateprop.golden.reference import FloatLearner
-from gateprop.golden.state import State
+from gateprop.errors import InputError
+from gateprop.golden.network import fixed
+from gateprop.golden.network.learner import FixedLearner
+from gateprop.golden.network.reference import FloatLearner
+from gateprop.golden.network.shape import Activation, Loss, Rounding
+from gateprop.golden.network.state import State
+from gateprop.golden.numbers import dither
+from gateprop.golden.numbers.formats import Format
 from tests.designs import make_network, random_samples, random_state
 from tests.golden import by_the_book
 

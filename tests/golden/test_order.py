@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateprop.golden.training import MAX_EPOCHS, epoch_order, epoch_orders
+from gateprop.golden.learning.epochs import MAX_EPOCHS, epoch_order, epoch_orders
 
 
 def splitmix64(index):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Perceptron
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from gateprop.golden.network import Activation, Loss
-from gateprop.golden.reference import FloatLearner
+from gateprop.golden.network.reference import FloatLearner
+from gateprop.golden.network.shape import Activation, Loss
 from tests.designs import make_network
 
 SMOOTH = [Activation.SIGMOID, Activation.TANH, Activation.LINEAR]

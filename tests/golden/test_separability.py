@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from gateprop.golden.separability import classes_overlap
+from gateprop.defaults.separability import classes_overlap
 
 
 def a_line_separates(inputs, yes):

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from gateprop.golden import fixed
-from gateprop.golden.formats import Format
-from gateprop.golden.network import Activation
-from gateprop.golden.packing import pack
-from gateprop.golden.sigmoid import sigmoid_table
+from gateprop.golden.network import fixed
+from gateprop.golden.network.packing import pack
+from gateprop.golden.network.shape import Activation
+from gateprop.golden.numbers.formats import Format
+from gateprop.golden.numbers.sigmoid import sigmoid_table
 from tests.designs import make_network
 
 TRUE = {Activation.SIGMOID: lambda z: (1 + np.tanh(z / 2)) / 2, Activation.TANH: np.tanh}

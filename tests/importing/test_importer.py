@@ -17,7 +17,7 @@ from sklearn.preprocessing import RobustScaler, StandardScaler
 import gateprop
 from gateprop import InputError, Model, import_network
 from gateprop.cli import main
-from gateprop.golden.network import Activation
+from gateprop.golden.network.shape import Activation
 from gateprop.importing import conditioning
 from gateprop.importing.original import Scaling
 from gateprop.importing.python_readers import read_arrays

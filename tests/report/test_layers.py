@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gateprop
-from gateprop.golden.learner import FixedLearner
+from gateprop.golden.network.learner import FixedLearner
 from gateprop.report.layers import replay, study_layers, table_error
 from gateprop.training import prepare, raw_examples
 

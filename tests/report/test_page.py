@@ -3,8 +3,8 @@
 import numpy as np
 
 import gateprop
-from gateprop import running
-from gateprop.golden import signals
+from gateprop.api import run as running
+from gateprop.golden.bench import signals
 from tests.report.pages import COLUMNS, LABELS, OPTIONS, blobs, figures, svg_texts, words
 
 

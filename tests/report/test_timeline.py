@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gateprop.golden import signals
-from gateprop.golden.schedule import Phase
+from gateprop.golden.bench import signals
+from gateprop.golden.lanes.schedule import Phase
 from gateprop.report.timeline import read_timeline
 
 

@@ -6,17 +6,18 @@ import numpy as np
 import pytest
 from vcd.reader import TokenKind, tokenize
 
-from gateprop.golden import fixed, signals
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.network import Activation
-from gateprop.golden.packing import word_type
-from gateprop.golden.schedule import Schedule
-from gateprop.golden.script import Samples, Stalls
-from gateprop.golden.state import flatten
-from gateprop.golden.trace import Tracer
-from gateprop.sim.amaranth_sim import AmaranthDriver
-from gateprop.sim.cxxrtl import CxxrtlDriver
-from gateprop.sim.lockstep import lockstep
+from gateprop.golden.bench import signals
+from gateprop.golden.bench.actions import Samples, Stalls
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.schedule import Schedule
+from gateprop.golden.lanes.tracer import Tracer
+from gateprop.golden.network import fixed
+from gateprop.golden.network.packing import word_type
+from gateprop.golden.network.shape import Activation
+from gateprop.golden.network.state import flatten
+from gateprop.sim.drivers.amaranth_sim import AmaranthDriver
+from gateprop.sim.drivers.cxxrtl import CxxrtlDriver
+from gateprop.sim.lockstep.compare import lockstep
 from tests.designs import make_network, random_samples, random_state
 
 NETWORK = make_network(4, 5, 3)

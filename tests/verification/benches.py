@@ -2,8 +2,8 @@
 
 import contextlib
 
-from gateprop.sim.drivers import open_driver
-from gateprop.sim.lockstep import lockstep
+from gateprop.sim.drivers.by_name import open_driver
+from gateprop.sim.lockstep.compare import lockstep
 
 
 def simulate(config, state, script, simulator="amaranth", verilog=None, **options):

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gateprop.golden import signals
-from gateprop.golden.sigmoid import sigmoid_table
-from gateprop.hdl.core import Core
-from gateprop.hdl.verilog import to_verilog
-from gateprop.sim.cxxrtl import MODULE, CxxrtlDriver
+from gateprop.golden.bench import signals
+from gateprop.golden.numbers.sigmoid import sigmoid_table
+from gateprop.hdl.emit.verilog import to_verilog
+from gateprop.hdl.lanes.core import Core
+from gateprop.sim.drivers.cxxrtl import MODULE, CxxrtlDriver
 from tests.verification.formal import TO_GATES, TO_REGISTERS, model_check, yosys
 from tests.verification.random_designs import stress
 

@@ -4,12 +4,12 @@ import contextlib
 
 import numpy as np
 
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.errors import InputError
-from gateprop.golden.formats import Format
-from gateprop.golden.network import Activation, Layer, Loss, Network, Rounding
-from gateprop.sim.lockstep import lockstep
-from gateprop.sim.stress import stress_script, stress_stalls, stress_state
+from gateprop.errors import InputError
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.network.shape import Activation, Layer, Loss, Network, Rounding
+from gateprop.golden.numbers.formats import Format
+from gateprop.sim.lockstep.compare import lockstep
+from gateprop.sim.lockstep.stress import stress_script, stress_stalls, stress_state
 
 WIDTHS = range(4, 19)
 

@@ -5,13 +5,12 @@ import re
 import numpy as np
 import pytest
 
-from gateprop.golden.arithmetic import quantize
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.errors import InputError
-from gateprop.golden.formats import Format
-from gateprop.golden.network import Activation, Layer, Network, Rounding
-from gateprop.golden.script import Load, Samples, Stalls
-from gateprop.golden.state import State
+from gateprop.errors import InputError
+from gateprop.golden.bench.actions import Load, Samples, Stalls
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.network.shape import Activation, Layer, Network, Rounding
+from gateprop.golden.network.state import State
+from gateprop.golden.numbers.formats import Format, quantize
 from tests.designs import make_network, random_samples, random_state, truth_table
 from tests.verification.benches import answers, shown, watch
 

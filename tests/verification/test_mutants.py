@@ -2,8 +2,8 @@
 
 import pytest
 
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.formats import Format
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.numbers.formats import Format
 from tests.designs import make_network
 from tests.verification.mutants import KINDS, TABLE, Mutations
 

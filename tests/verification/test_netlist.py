@@ -8,13 +8,13 @@ from amaranth.back import rtlil
 from amaranth.hdl import Cat, Module, Signal, signed
 from amaranth.lib.memory import Memory
 
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.formats import Format
-from gateprop.golden.signals import Net
-from gateprop.hdl import verilog
-from gateprop.hdl.core import Core
-from gateprop.hdl.netlist import to_rtlil
-from gateprop.sim.cxxrtl import MODULE, CxxrtlDriver
+from gateprop.golden.bench.signals import Net
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.numbers.formats import Format
+from gateprop.hdl.emit import verilog
+from gateprop.hdl.emit.netlist import to_rtlil
+from gateprop.hdl.lanes.core import Core
+from gateprop.sim.drivers.cxxrtl import MODULE, CxxrtlDriver
 from tests.designs import make_network, random_state
 
 

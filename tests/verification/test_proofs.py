@@ -6,13 +6,13 @@ from amaranth.hdl import Assert, Cat, Module, ResetSignal, Signal, signed
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In
 
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.formats import Format
-from gateprop.golden.network import Activation
-from gateprop.golden.schedule import Schedule
-from gateprop.hdl import results
-from gateprop.hdl.arithmetic import floor_shift, register, round_shift, saturate
-from gateprop.hdl.core import Core
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.schedule import Schedule
+from gateprop.golden.network.shape import Activation
+from gateprop.golden.numbers.formats import Format
+from gateprop.hdl.lanes import results
+from gateprop.hdl.lanes.core import Core
+from gateprop.hdl.lib.arithmetic import floor_shift, register, round_shift, saturate
 from tests.designs import make_network
 from tests.verification.formal import holds
 

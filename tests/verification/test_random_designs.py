@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.script import Samples
-from gateprop.sim.drivers import open_driver
-from gateprop.sim.stress import stress_script, stress_stalls
+from gateprop.golden.bench.actions import Samples
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.sim.drivers.by_name import open_driver
+from gateprop.sim.lockstep.stress import stress_script, stress_stalls
 from tests.verification.benches import simulate
 from tests.verification.random_designs import random_config, start_state, stress
 

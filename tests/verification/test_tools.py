@@ -9,12 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gateprop.golden.errors import ToolError
-from gateprop.sim import build_cache
-from gateprop.sim.build_cache import cached_build
-from gateprop.sim.compiler import compile_library
-from gateprop.sim.source import Source
-from gateprop.sim.verilog_simulators import find_program, icarus_command, verilator_command
+from gateprop.errors import ToolError
+from gateprop.sim.build import build_cache
+from gateprop.sim.build.build_cache import cached_build
+from gateprop.sim.build.compiler import compile_library
+from gateprop.sim.drivers.source import Source
+from gateprop.sim.drivers.verilog_simulators import find_program, icarus_command, verilator_command
 
 SOURCE = Source("module m; endmodule", "m")
 
@@ -113,7 +113,7 @@ def test_two_runs_at_once_build_once_and_neither_sees_half_a_build():
 
 def test_a_run_that_is_killed_in_a_build_spoils_nothing(cache):
     program = (
-        "from gateprop.sim.build_cache import cached_build\n"
+        "from gateprop.sim.build.build_cache import cached_build\n"
         "cached_build('kind', ['a'], lambda f: ((f / 'product').touch(), input('begun\\n')))"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -8,16 +8,17 @@ from pathlib import Path
 import pytest
 
 import gateprop
+from gateprop.errors import InputError, ToolError
 from gateprop.fpga.devices import ICE40
 from gateprop.fpga.scripts import synthesis_commands
-from gateprop.golden import signals
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.errors import InputError, ToolError
-from gateprop.hdl.core import Core
-from gateprop.hdl.verilog import DEFAULT_MODULE, to_verilog
-from gateprop.sim import cocotb_driver, drivers
-from gateprop.sim.source import read_source
-from gateprop.sim.stress import stress_script, stress_stalls
+from gateprop.golden.bench import signals
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
+from gateprop.hdl.lanes.core import Core
+from gateprop.sim.drivers import by_name as drivers
+from gateprop.sim.drivers import cocotb_driver
+from gateprop.sim.drivers.source import read_source
+from gateprop.sim.lockstep.stress import stress_script, stress_stalls
 from tests.designs import make_network, random_samples, random_state
 from tests.verification.benches import simulate
 from tests.verification.formal import yosys

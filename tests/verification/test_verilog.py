@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gateprop.golden import signals
-from gateprop.golden.core import CoreConfig
-from gateprop.golden.errors import InputError
-from gateprop.hdl.core import Core
-from gateprop.hdl.verilog import DEFAULT_MODULE, to_verilog
-from gateprop.sim.cocotb_driver import CocotbDriver
-from gateprop.sim.source import Source
-from gateprop.sim.verilog_simulators import find_verilator, icarus_command
+from gateprop.errors import InputError
+from gateprop.golden.bench import signals
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
+from gateprop.hdl.lanes.core import Core
+from gateprop.sim.drivers.cocotb_driver import CocotbDriver
+from gateprop.sim.drivers.source import Source
+from gateprop.sim.drivers.verilog_simulators import find_verilator, icarus_command
 from tests.designs import make_network, random_state
 from tests.verification.random_designs import random_config
 

@@ -1,0 +1,49 @@
+"""`export`: a folder that works without Python. docs/export.md describes it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+from gateprop.bundle.contents import design_files
+from gateprop.bundle.design import DEFAULT_CLOCK_MHZ, Design
+from gateprop.bundle.folder import write_bundle
+from gateprop.files import PathLike, check_writable
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.hdl.emit.verilog import DEFAULT_MODULE
+from gateprop.model import Model, as_model
+from gateprop.options import CoreOptions, refuse_unknown
+
+
+@dataclass(frozen=True)
+class Export:
+    core: CoreConfig
+    top: str  # The module to instantiate.
+    files: tuple[Path, ...]
+    notes: tuple[str, ...] = ()
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        core = {"lanes": self.core.lanes, "multipliers": self.core.multipliers}
+        return {"core": core, "top": self.top, "files": [str(path) for path in self.files]}
+
+
+def export(
+    model: Model | PathLike,
+    output: PathLike,
+    *,
+    module: str = DEFAULT_MODULE,
+    bus: str = "stream",
+    clock_mhz: float = DEFAULT_CLOCK_MHZ,
+    **options: Unpack[CoreOptions],
+) -> Export:
+    """Fill the folder `output` with the core, its testbench, its datasheet and its C header.
+
+    `bus` is "stream" or "axi". `clock_mhz` goes into the clock constraint and the datasheet.
+    """
+    refuse_unknown(CoreOptions, options)
+    model = as_model(model)
+    design = Design(model, model.core(**options), module, bus, clock_mhz)
+    check_writable(Path(output, "Makefile"))
+    files = design_files(design)
+    notes = write_bundle(Path(output), files)
+    return Export(design.core, design.top, tuple(Path(output, name) for name in files), (*notes,))

@@ -1,0 +1,183 @@
+"""`run`: train, repeat that training in simulated hardware, and write model, Verilog and report."""
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from gateprop.bundle.contents import bundle_files
+from gateprop.bundle.folder import write_bundle
+from gateprop.data import Dataset, Source
+from gateprop.errors import InputError
+from gateprop.files import PathLike, check_writable, write_files
+from gateprop.golden.bench.actions import Action, Load, ReadBack, Stalls
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.learning.epochs import check_epochs, epoch_order
+from gateprop.golden.network.learner import FixedLearner
+from gateprop.model import Model
+from gateprop.options import CoreOptions, RecipeOptions, TrainOptions, only, refuse_unknown
+from gateprop.progress import Progress, silent
+from gateprop.report.advice import Advice, advise
+from gateprop.report.page import possible_files, report_files
+from gateprop.report.sections import training_sections
+from gateprop.report.snapshots import Snapshots
+from gateprop.sim.drivers.by_name import open_driver
+from gateprop.training import Training, prepare, raw_examples, train_from
+from gateprop.verification import (
+    Verification,
+    affordable_samples,
+    check,
+    inference_samples,
+    training_samples,
+)
+
+MODEL_FILE = "model.safetensors"
+VERILOG_FOLDER = "verilog"
+MISMATCH_FILE = "mismatch.vcd"
+
+
+class RunOptions(TrainOptions, CoreOptions, total=False):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    training: Training
+    verification: Verification
+    advice: Advice
+    notes: tuple[str, ...]
+    files: tuple[Path, ...] = ()
+
+    @property
+    def model(self) -> Model:
+        return self.training.model
+
+    @property
+    def passed(self) -> bool:
+        return self.verification.passed
+
+    @property
+    def share_checked(self) -> float:
+        """Of the samples that training learned from."""
+        total = len(self.training.epochs) * len(self.training.dataset.train)
+        return self.verification.learned / total if total else 1.0
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        summary = self.training.summary() | self.verification.summary() | self.advice.summary()
+        summary["lockstep"]["share"] = self.share_checked
+        return summary | {"files": [str(path) for path in self.files]}
+
+
+def run(
+    data: Source | Dataset,
+    output: PathLike | None = None,
+    *,
+    epochs: int | None = None,
+    resume: Model | PathLike | None = None,
+    check_all: bool = False,
+    stall: float = 0.0,
+    progress: Progress = silent,
+    **options: Unpack[RunOptions],
+) -> Run:
+    """Train on `data`, check the hardware in lockstep, and fill the folder `output` if given.
+
+    Long training is checked at its start and its end, unless `check_all`. After a mismatch only
+    the report and a waveform are written.
+    """
+    refuse_unknown(RunOptions, options)
+    check_epochs(epochs or 0)
+    if output is not None:
+        for name in (Path(MODEL_FILE), Path(VERILOG_FOLDER, MODEL_FILE), *possible_files()):
+            check_writable(Path(output, name))
+    start = prepare(data, resume, **only(TrainOptions, options))
+    core = start.model.core(**only(CoreOptions, options))
+    if not core.learning:
+        raise InputError("`run` trains in the hardware; `export` makes an inference-only core")
+    stalls, first_state = Stalls.random(stall, start.model.state.seed), start.model.latest_state
+
+    # The compiler and Yosys are other processes, so they work while this one trains and checks.
+    with ThreadPoolExecutor(1) as pool:
+        building = pool.submit(open_driver, "cxxrtl", core, first_state)
+        snapshots = Snapshots()
+        training = train_from(start, epochs, progress=progress, watch=snapshots)
+        progress("studying the number formats", 0, None)
+        advice = advise(training, only(RecipeOptions, options) if resume is None else None, epochs)
+        sections = training_sections(training, snapshots) if output is not None else []
+        progress("building the simulator", 0, None)
+        driver = building.result()
+        bundle = pool.submit(bundle_files, training.model, core) if output is not None else None
+        head, tail, inferred = _what_to_check(training, core, stall, check_all)
+        script = _script(training, head, tail, inferred)
+        learned = len(head) + len(tail)
+        result = check(
+            *(driver, core, first_state, script),
+            samples=learned + inferred,
+            stalls=stalls,
+            progress=progress,
+        )
+    if result.state and result.state.weights_sha256 != training.model.state.weights_sha256:
+        raise AssertionError("the samples that were checked are not those that were trained on")
+    verification = Verification(
+        core=core, simulator="cxxrtl", learned=learned, inferred=inferred, lockstep=result
+    )
+    done = Run(training, verification, advice, training.dataset.notes)
+    if output is None or bundle is None:
+        return done
+
+    report = report_files(training, verification, advice, sections, done.share_checked)
+    return _write(done, Path(output), bundle.result(), report)
+
+
+def _write(
+    done: Run, folder: Path, bundle: Mapping[str, str], report: Mapping[Path, str | bytes]
+) -> Run:
+    files = {folder / name: content for name, content in report.items()}
+    # An earlier run's files would pass for this one's.
+    stale = {*possible_files(), Path(MISMATCH_FILE)} - report.keys()
+    if done.passed:
+        files = {folder / MODEL_FILE: done.model.to_bytes(), **files}
+        notes = write_bundle(folder / VERILOG_FOLDER, bundle, beside=files)
+        verilog = (folder / VERILOG_FOLDER / name for name in bundle)
+        done = replace(done, files=(*files, *verilog), notes=(*done.notes, *notes))
+    else:
+        if waveform := done.verification.lockstep.waveform:
+            files[folder / MISMATCH_FILE] = waveform.to_vcd()
+            stale.remove(Path(MISMATCH_FILE))
+        write_files(files)
+        done = replace(done, files=tuple(files))
+    for name in stale:
+        (folder / name).unlink(missing_ok=True)
+    return done
+
+
+def _what_to_check(
+    training: Training, core: CoreConfig, stall: float, everything: bool
+) -> tuple[range, range, int]:
+    """The first and the last of the samples that were learned from, and how many to infer."""
+    inputs, rows = training.dataset.train.inputs, len(training.dataset.train)
+    total = len(training.epochs) * rows
+    affordable = max(affordable_samples("cxxrtl", core, inputs, stall), 4)
+    inferred = max(min(len(training.dataset.test), affordable // 4), 2)
+    if everything or total <= 2 * affordable:
+        return range(total), range(0), inferred
+    if rows > affordable:
+        return range(affordable // 2), range(total - affordable // 2, total), inferred
+    return range(max(affordable // rows - 1, 1) * rows), range(total - rows, total), inferred
+
+
+def _script(training: Training, head: range, tail: range, inferred: int) -> Iterator[Action]:
+    model, first_epoch = training.model, training.epochs.start
+    inputs, targets = raw_examples(model, training.dataset.train)
+    yield from training_samples(model, inputs, targets, first_epoch, head)
+    if tail:
+        # The golden model carries the weights over the samples that are left out.
+        learner, last = FixedLearner(model.network, training.before_last_epoch), training.epochs[-1]
+        left_out = epoch_order(model.state.seed, last, len(inputs))[: len(inputs) - len(tail)]
+        learner.learn(inputs, targets, left_out, model.plan.rate_at(last))
+        yield from (ReadBack(), Load(learner.state))
+        yield from training_samples(model, inputs, targets, first_epoch, tail)
+    if model.latest_weights is not None:
+        yield from (ReadBack(), Load(model.state))  # The pocket is the host's.
+    yield inference_samples(model, training.dataset, inferred)

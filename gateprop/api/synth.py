@@ -1,0 +1,189 @@
+"""`synth`: how large and how fast a model's core is, after place and route."""
+
+import tempfile
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from gateprop.data import Dataset, Source
+from gateprop.errors import GatepropError, InputError
+from gateprop.files import PathLike, check_writable, write_files
+from gateprop.fpga.devices import Device, Resources, find_device
+from gateprop.fpga.fit import fit
+from gateprop.fpga.flow import NETLIST, place_and_route, synthesize
+from gateprop.fpga.layout import Layout
+from gateprop.fpga.tools import find_tool
+from gateprop.golden.bench.actions import Action, Samples
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.model import Model, as_model
+from gateprop.options import CoreOptions, refuse_unknown
+from gateprop.progress import Progress, silent
+from gateprop.sim.drivers.by_name import open_driver
+from gateprop.training import as_dataset, raw_examples
+from gateprop.verification import check, inference_samples, training_samples
+
+MAX_SEEDS = 99
+_DENSE_SAMPLES = 16  # All take equally long, so a few are enough.
+_MOST_ROWS = 2000
+
+
+class MismatchError(GatepropError):
+    exit_status = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Synthesis:
+    core: CoreConfig
+    device: Device
+    layouts: tuple[Layout, ...]  # One for each placer seed.
+    train_cycles: float | None  # Mean per sample, counted in simulation
+    infer_cycles: float | None
+    data_name: str | None  # on rows of this, or else on inputs without zeros.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def layout(self) -> Layout:
+        """The one with the median Fmax; of an even number, the slower."""
+        by_speed = sorted(self.layouts, key=lambda layout: layout.fmax_mhz or 0)
+        return by_speed[(len(by_speed) - 1) // 2]
+
+    @property
+    def used(self) -> Resources:
+        return self.layout.used
+
+    @property
+    def fmax_mhz(self) -> float | None:
+        return self.layout.fmax_mhz
+
+    @property
+    def train_samples_per_second(self) -> float | None:
+        return self._per_second(self.train_cycles)
+
+    @property
+    def infer_samples_per_second(self) -> float | None:
+        return self._per_second(self.infer_cycles)
+
+    def _per_second(self, cycles: float | None) -> float | None:
+        return self.fmax_mhz * 1e6 / cycles if self.fmax_mhz and cycles else None
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        path = self.layout.critical_path
+        core = {
+            "lanes": self.core.lanes,
+            "multipliers": self.core.multipliers,
+            "single_port": self.core.single_port,
+            "train_cycles": self.train_cycles,
+            "infer_cycles": self.infer_cycles,
+        }
+        synth = {
+            "device": self.device.name,
+            **asdict(self.used),
+            "capacity": asdict(self.device.capacity),
+            "fmax_mhz": self.fmax_mhz,
+            "fmax_mhz_by_seed": [layout.fmax_mhz for layout in self.layouts],
+            "critical_path": asdict(path) if path else None,
+            "train_samples_per_second": self.train_samples_per_second,
+            "infer_samples_per_second": self.infer_samples_per_second,
+        }
+        return {"core": {k: v for k, v in core.items() if v is not None}, "synth": synth}
+
+
+def synth(
+    model: Model | PathLike,
+    device: str = "ecp5-25k",
+    *,
+    data: Source | Dataset | None = None,
+    seeds: int = 1,
+    output: PathLike | None = None,
+    progress: Progress = silent,
+    **options: Unpack[CoreOptions],
+) -> Synthesis:
+    """Synthesize the core, and place and route it once for each of `seeds` placer seeds.
+
+    Without `lanes`, it has the fastest count that fits. Cycles are counted on rows of `data`, or
+    else on inputs without zeros, which take longest. The folder `output` gets the tools' files.
+    """
+    refuse_unknown(CoreOptions, options)
+    if not 1 <= seeds <= MAX_SEEDS:
+        raise InputError(f"there can be 1 to {MAX_SEEDS} placer seeds, not {seeds}")
+    model, target = as_model(model), find_device(device)
+    core = fit(model.core(**options), target, choose_lanes=options.get("lanes") is None)
+    # Whatever can fail at once must not wait for the minutes that the tools take.
+    for tool in ("yosys", f"nextpnr-{target.family.name}"):
+        find_tool(tool)
+    if output is not None:
+        check_writable(Path(output, NETLIST))
+    dataset = None if data is None else as_dataset(data, encoding=model.encoding)
+
+    train_cycles, infer_cycles = _count_cycles(model, core, dataset, progress)
+    layouts = _lay_out(model, core, target, seeds, output, progress)
+    notes = list(dataset.notes if dataset else ())
+    if core.single_port:
+        notes.append(
+            "the weights are in single-port banks, which start empty: export with --single-port, "
+            "and load the weights through the host port"
+        )
+    return Synthesis(
+        core=core,
+        device=target,
+        layouts=layouts,
+        train_cycles=train_cycles,
+        infer_cycles=infer_cycles,
+        data_name=dataset.name if dataset else None,
+        notes=tuple(notes),
+    )
+
+
+def _lay_out(
+    model: Model,
+    core: CoreConfig,
+    device: Device,
+    seeds: int,
+    output: PathLike | None,
+    progress: Progress,
+) -> tuple[Layout, ...]:
+    with tempfile.TemporaryDirectory(prefix="gateprop-") as name:
+        folder = Path(name)
+        try:
+            synthesize(core, model.state, device, folder, progress)
+            return tuple(
+                place_and_route(core, device, folder, seed + 1, progress) for seed in range(seeds)
+            )
+        except KeyboardInterrupt:
+            output = None
+            raise
+        finally:
+            # The logs matter most when a tool has failed.
+            if output is not None:
+                write_files({Path(output, f.name): f.read_bytes() for f in folder.iterdir()})
+
+
+def _count_cycles(
+    model: Model, core: CoreConfig, dataset: Dataset | None, progress: Progress
+) -> tuple[float | None, float | None]:
+    """Per training sample and per inference, in a steady stream through the simulated core."""
+    learned: list[Samples]
+    if dataset is None:
+        ones = np.ones((_DENSE_SAMPLES, core.network.inputs), np.int64)
+        inferred = Samples(ones, np.zeros((_DENSE_SAMPLES, core.network.outputs), np.int64))
+        learned = [replace(inferred, learn=True)]
+    else:
+
+        def enough(rows: int) -> int:
+            return min(max(rows, _DENSE_SAMPLES), _MOST_ROWS)
+
+        inferred = inference_samples(model, dataset, enough(len(dataset.test or dataset.train)))
+        examples, first_rows = raw_examples(model, dataset.train), range(enough(len(dataset.train)))
+        learned = list(training_samples(model, *examples, len(model.history), first_rows))
+    script: list[Action] = [*learned * core.learning, inferred]
+    samples = sum(map(len, learned)) * core.learning + len(inferred)
+
+    progress("building the simulator", 0, None)
+    driver = open_driver("cxxrtl", core, model.state)
+    result = check(driver, core, model.state, script, samples=samples, progress=progress)
+    if not result.passed:
+        raise MismatchError(f"hardware and model differ: {result.mismatches[0]}")
+    return result.train_cycles, result.infer_cycles

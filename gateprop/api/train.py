@@ -1,0 +1,33 @@
+"""`train`: from a table to a model, in the golden model and beside it in float."""
+
+from pathlib import Path
+from typing import Unpack
+
+from gateprop.data import Dataset, Source
+from gateprop.files import PathLike, check_writable
+from gateprop.golden.learning.epochs import check_epochs
+from gateprop.model import Model
+from gateprop.options import TrainOptions
+from gateprop.progress import Progress, silent
+from gateprop.training import Training, prepare, train_from
+
+
+def train(
+    data: Source | Dataset,
+    output: PathLike | None = None,
+    *,
+    epochs: int | None = None,
+    resume: Model | PathLike | None = None,
+    compare_float: bool = True,
+    progress: Progress = silent,
+    **options: Unpack[TrainOptions],
+) -> Training:
+    """Train a new model on `data`, or go on with `resume`, and save it as `output` if given."""
+    if output is not None:
+        check_writable(Path(output))
+    check_epochs(epochs or 0)
+    start = prepare(data, resume, **options)
+    training = train_from(start, epochs, compare_float=compare_float, progress=progress)
+    if output is not None:
+        training.model.save(output)
+    return training

@@ -1,0 +1,1 @@
+"""A network: its shape, activations and state, and the float and bit-exact models of it."""

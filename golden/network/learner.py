@@ -1,0 +1,120 @@
+"""The bit-exact model as an object that learns from and predicts on whole tables."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gateprop.errors import InputError
+from gateprop.golden.network import fixed
+from gateprop.golden.network.packing import word_type
+from gateprop.golden.network.shape import Network
+from gateprop.golden.network.state import State, Weights, flatten, unflatten
+from gateprop.golden.numbers.formats import quantize
+
+_BLOCK_VALUES = 1 << 14  # Inference works on blocks of rows that stay in the processor's cache.
+_FEWEST_BLOCK_ROWS = 256  # On fewer, BLAS gains nothing from a second core.
+
+
+class Pass(NamedTuple):
+    """How a pass over the rows went. Each row is judged just before it is learned from."""
+
+    mistakes: int  # Rows given the wrong class.
+    corrections: int  # Rows on which some output had an error.
+    error: float  # Mean over rows of the summed squared errors.
+
+
+class FixedLearner:
+    """Its methods take raw integers, which `encode_inputs` and `encode_targets` make."""
+
+    def __init__(self, network: Network, state: State) -> None:
+        state.check_fits(network)
+        self.network = network
+        self.saturated_inputs = 0
+        self._seed, self._step = state.seed, state.step
+        self._work = fixed.workspace(network, flatten(state.weights, word_type(network)))
+
+    @property
+    def weights(self) -> Weights:
+        """A copy."""
+        return unflatten(self.network, self._work.weights.copy())
+
+    @property
+    def state(self) -> State:
+        return State(self.weights, self._seed, self._step)
+
+    @property
+    def saturations(self) -> np.ndarray:
+        """How many values have saturated in learning: by layer, then by `SATURATION_KINDS`."""
+        return self._work.saturations.copy()
+
+    def encode_inputs(self, real: np.ndarray) -> np.ndarray:
+        raw, saturated = quantize(real, self.network.input, word_type(self.network))
+        self.saturated_inputs += saturated
+        return raw
+
+    def encode_targets(self, real: np.ndarray) -> np.ndarray:
+        return quantize(real, self.network.layers[-1].output, word_type(self.network))[0]
+
+    def learn(
+        self, inputs: np.ndarray, targets: np.ndarray, order: np.ndarray, rate: float
+    ) -> Pass:
+        check_rows(self.network, inputs, targets, order)
+        mistakes, corrections, error = fixed.learn(
+            self._work, inputs, targets, order, raw_rate(self.network, rate), self._seed, self._step
+        )
+        self._step = (self._step + len(order)) & fixed.STEP_MASK
+        one = self.network.layers[-1].output.one
+        return Pass(int(mistakes), int(corrections), error / one**2 / max(len(order), 1))
+
+    def infer(
+        self, inputs: np.ndarray, weights: Weights | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The last layer's raw sums and outputs, with the present weights or with `weights`."""
+        check_rows(self.network, inputs)
+        network, work = self.network, self._work
+        # Integers of up to 53 bits are exact in float64, in which BLAS multiplies much faster.
+        exact = np.float64 if max(map(network.sum_bits, network.stages)) <= 53 else np.int64
+        weights = weights or self.weights
+        matrices = [matrix[1:].astype(exact) for matrix in weights]
+        biases = [w[0] * bias for w, bias in zip(weights, work.layers["bias_input"], strict=True)]
+        sums = np.empty((len(inputs), network.outputs), np.int64)
+        outputs = np.empty_like(sums)
+        block = max(_BLOCK_VALUES // max(network.shape), _FEWEST_BLOCK_ROWS)
+        for first in range(0, len(inputs), block):
+            values = inputs[first : first + block].astype(exact)
+            for matrix, bias, layer in zip(matrices, biases, work.layers, strict=True):
+                products = values @ matrix
+                totals, values = np.empty(products.shape, np.int64), np.empty_like(products)
+                fixed.finish_rows(products, bias, layer, work.tables, totals, values)
+            sums[first : first + block], outputs[first : first + block] = totals, values
+        return sums, outputs
+
+    def predict(self, real_inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`infer`, in real numbers."""
+        sums, outputs = self.infer(self.encode_inputs(real_inputs))
+        last = self.network.stages[-1]
+        return sums * 2.0**-last.sum_frac, last.output.real(outputs)
+
+
+def raw_rate(network: Network, rate: float) -> int:
+    """The word for the core's `rate` port. A rate that has decayed stays at the smallest word."""
+    raw = int(rate * network.rate.one + 0.5)
+    if not 0 <= raw <= network.rate.highest:
+        limit = -network.rate.lowest / network.rate.one
+        raise InputError(f"this model's rate must be below {limit:g}, not {rate:g}")
+    return max(raw, rate > 0)
+
+
+def check_rows(
+    network: Network,
+    inputs: np.ndarray,
+    targets: np.ndarray | None = None,
+    order: np.ndarray | None = None,
+) -> None:
+    """Kernels check no bounds, so their callers do."""
+    if inputs.shape[1:] != (network.inputs,):
+        raise InputError(f"{network} takes rows of {network.inputs} inputs, not {inputs.shape[1:]}")
+    if targets is not None and targets.shape != (len(inputs), network.outputs):
+        raise InputError(f"{network} needs {network.outputs} targets for each row")
+    if order is not None and len(order) and not 0 <= order.min() <= order.max() < len(inputs):
+        raise InputError("the order names a row that is not there")

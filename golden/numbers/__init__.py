@@ -1,0 +1,1 @@
+"""Fixed-point words: their formats, rounding, dither, and the sigmoid's table."""

@@ -1,0 +1,1 @@
+"""Wrappers that put a core on a standard bus."""

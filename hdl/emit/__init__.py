@@ -1,0 +1,1 @@
+"""From an Amaranth design to RTLIL and Verilog."""

@@ -1,0 +1,1 @@
+"""The lane core: a chain of multipliers that all layers share."""

@@ -1,0 +1,98 @@
+"""The activation unit, which all lanes and layers share."""
+
+from typing import NamedTuple
+
+from amaranth.hdl import Const, Module, Mux, Signal, Value, signed
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.schedule import ACTIVATION_LATENCY
+from gateprop.golden.network.shape import Activation, Stage
+from gateprop.golden.numbers.formats import Format
+from gateprop.golden.numbers.sigmoid import sigmoid_table
+from gateprop.hdl.lanes.slot import layer_bits
+from gateprop.hdl.lib.arithmetic import countdown, delay, or_zero, round_shift, saturate, select
+from gateprop.hdl.lib.sigmoid import SigmoidTail
+
+
+class _Function(NamedTuple):
+    """Layers that agree in these share their logic."""
+
+    activation: Activation
+    sum_frac: int
+    output: Format
+
+
+class ActivationUnit(wiring.Component):
+    """Twin of golden `activate`. Sums arrive in order, layer by layer, at most one a clock."""
+
+    latency = ACTIVATION_LATENCY
+
+    def __init__(self, core: CoreConfig) -> None:
+        self._core = core
+        super().__init__(
+            {
+                "total_valid": In(1),
+                "total": In(signed(max(map(core.network.sum_bits, core.network.stages)))),
+                "total_is_output": Out(1),  # With `total_valid`: it belongs to the last layer.
+                "valid": Out(1),
+                "hidden_valid": Out(1),
+                "output": Out(signed(core.output_bits)),
+                "saturated": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        stages = self._core.network.stages
+        layer = self._count_layers(m)
+        is_output = layer == len(stages) - 1
+        m.d.comb += self.total_is_output.eq(self.total_valid & is_output)
+
+        functions = [_Function(s.activation, s.sum_frac, s.output) for s in stages]
+        negative = delay(m, self.total[-1], self.latency - 1, "negative")
+        users = dict(zip(functions, stages, strict=True))
+        results = {function: self._apply(m, stage, negative) for function, stage in users.items()}
+
+        valid = delay(m, self.total_valid, self.latency - 1, "valid", reset=True)
+        layer = delay(m, layer, self.latency - 1, "layer")
+        m.d.sync += [
+            self.valid.eq(valid),
+            self.hidden_valid.eq(valid & (layer != len(stages) - 1)),
+            self.output.eq(select(layer, functions, lambda function: results[function][0])),
+            self.saturated.eq(valid & select(layer, functions, lambda f: results[f][1])),
+        ]
+        return m
+
+    def _count_layers(self, m: Module) -> Value:
+        sizes = self._core.network.shape[1:]
+        layer = Signal(layer_bits(self._core))
+        if len(sizes) > 1:
+            left = countdown(max(sizes), "neurons_left", sizes[0] - 2)
+            with m.If(self.total_valid):
+                m.d.sync += left.eq(left - 1)
+                with m.If(left[-1]):
+                    m.d.sync += layer.eq(Mux(layer == len(sizes) - 1, 0, layer + 1))
+                    m.d.sync += left.eq(select(layer, [n - 2 for n in (*sizes[1:], sizes[0])]))
+        return layer
+
+    def _apply(self, m: Module, stage: Stage, negative: Value) -> tuple[Value, Value]:
+        """A layer's output, and whether it saturated, one clock before they are due."""
+        one, low = stage.output.one, stage.activation.low * stage.output.one
+        if stage.activation.is_threshold:
+            return Mux(negative, low, one), Const(0)
+        if stage.activation.has_table:
+            table = SigmoidTail(sigmoid_table(stage.table_frac), len(self.total), stage.index_shift)
+            m.submodules[f"table{stage.index}"] = table
+            m.d.comb += table.total.eq(self.total)
+            return Mux(negative, low + table.tail, one - table.tail), Const(0)
+
+        total = self.total
+        if stage.activation is Activation.RELU:
+            total = or_zero(~total[-1], total)
+        name = f"layer{stage.index}"
+        total = delay(m, total, 1, f"{name}_total")
+        rounded = round_shift(total, stage.sum_frac - stage.output.frac)
+        output, overflow = saturate(delay(m, rounded, 1, f"{name}_rounded"), stage.output.width)
+        return delay(m, output, 2, f"{name}_output"), delay(m, overflow, 2, f"{name}_overflow")

@@ -1,0 +1,1 @@
+"""Pieces that any core or wrapper may use."""

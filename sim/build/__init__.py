@@ -1,0 +1,1 @@
+"""Compiles simulators, and keeps them for later runs."""

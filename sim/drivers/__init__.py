@@ -1,0 +1,1 @@
+"""One driver for each simulator. A driver moves bits and knows nothing of networks."""

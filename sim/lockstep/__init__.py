@@ -1,0 +1,1 @@
+"""Compares a simulated core with the golden trace, and says where they differ."""
