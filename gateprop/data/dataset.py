@@ -8,6 +8,7 @@ import numpy as np
 from gateprop.data import roles
 from gateprop.data.columns import CategoryColumn, Column, LabelColumn, TargetColumn, UnusedColumn
 from gateprop.data.encoding import Encoding, target_names
+from gateprop.data.examples import Examples
 from gateprop.data.header import Hints
 from gateprop.data.inputs import encode_inputs, fit_inputs
 from gateprop.data.matching import Places, match_columns
@@ -30,19 +31,6 @@ Selection = str | int | Sequence[str | int]  # Columns, by name or by number fro
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
-    inputs: np.ndarray  # (rows, inputs) float32, C-contiguous, scaled.
-    targets: np.ndarray  # (rows, outputs) float32: 0 or 1 for classes, else standardised.
-
-    def __len__(self) -> int:
-        return len(self.inputs)
-
-    def take(self, indices: Sequence[int] | np.ndarray | slice) -> "Examples":
-        rows = indices if isinstance(indices, slice | np.ndarray) else list(indices)
-        return Examples(*map(np.ascontiguousarray, (self.inputs[rows], self.targets[rows])))
-
-
-@dataclass(frozen=True, eq=False)
 class Dataset:
     name: str
     encoding: Encoding
@@ -50,6 +38,7 @@ class Dataset:
     test: Examples  # No rows if none were held out; for a truth table, the training rows.
     truth_table: bool
     notes: tuple[str, ...]  # For the user, one line each: what was guessed, filled or left out.
+    train_rows: np.ndarray | None = None  # Each training row's index in the table.
 
 
 def load_dataset(
@@ -119,9 +108,8 @@ def load_dataset(
         # A fitted encoding remembers where the user's choices were; a given one may not.
         tested, remarks = _encode_test(test_table, encoding, *([] if fitted else [target, drop]))
         notes += [f"test rows: {remark}" for remark in remarks]
-    return Dataset(
-        table.origin, encoding, learned, learned if truth_table else tested, truth_table, (*notes,)
-    )
+    tested = learned if truth_table else tested
+    return Dataset(table.origin, encoding, learned, tested, truth_table, (*notes,), train)
 
 
 def load_inputs(
@@ -237,7 +225,9 @@ def _encode(
     order = None if np.array_equal(rows, np.arange(len(table))) else rows
     inputs, notes, unfamiliar = encode_inputs(table, places.inputs, encoding, order)
     targets = encode_targets(table, places.targets, encoding, codes, rows)
-    return Examples(inputs, targets), notes + unfamiliar * note_unfamiliar
+    return Examples(
+        inputs, targets, encoding.outputs if targets.ndim == 1 else 0
+    ), notes + unfamiliar * note_unfamiliar
 
 
 def _encode_test(

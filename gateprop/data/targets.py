@@ -8,7 +8,7 @@ import numpy as np
 from gateprop.data.columns import Label, LabelColumn, TargetColumn, ValueColumn
 from gateprop.data.encoding import TASKS, Encoding, as_labels
 from gateprop.data.inputs import too_large
-from gateprop.data.limits import MAX_CELLS, MAX_CLASSES, MAX_MAGNITUDE, check_limit
+from gateprop.data.limits import MAX_CLASSES, MAX_MAGNITUDE, check_limit
 from gateprop.data.scaling import standardise
 from gateprop.data.table import UNKNOWN, Table, Words, is_missing
 from gateprop.data.wording import counted, listing, quote
@@ -116,15 +116,13 @@ def class_codes(table: Table, places: Sequence[int], columns: Sequence[TargetCol
 def encode_targets(
     table: Table, places: Sequence[int], encoding: Encoding, codes: np.ndarray, rows: np.ndarray
 ) -> np.ndarray:
-    check_limit(table.origin, len(rows) * encoding.outputs, MAX_CELLS, "targets once encoded")
+    """One row of numbers an example; for one class of many, just its index."""
     if encoding.task == "regress":
         values = np.column_stack([table.numbers(place)[rows] for place in places])
         return ((values - encoding.target_offset) * encoding.target_scale).astype(np.float32)
     if encoding.task == "multilabel" or encoding.outputs == 1:
         return np.ascontiguousarray(codes[rows], np.float32)
-    targets = np.zeros((len(rows), encoding.outputs), np.float32)
-    targets[np.arange(len(rows)), codes[rows, 0]] = 1
-    return targets
+    return codes[rows, 0]
 
 
 def _describe(table: Table, places: Sequence[int]) -> str:
