@@ -13,7 +13,7 @@ from gateprop.golden.bench import signals
 from gateprop.hdl.bus.axi_lite import PREFIX, AxiLite
 from gateprop.hdl.bus.axi_map import CLASS_BITS, ERROR_BIT, MISTAKE_BIT, WORD_BITS, AxiMap
 from gateprop.hdl.bus.axi_registers import Registers
-from gateprop.hdl.lib.arithmetic import saturate
+from gateprop.hdl.lib.rounding import saturate
 
 SUMMARY = data.FlexibleLayout(
     WORD_BITS,

@@ -7,7 +7,9 @@ from amaranth.lib.wiring import In, Out
 from gateprop.golden.numbers.formats import index_bits
 from gateprop.hdl.bus.axi_lite import access_signature
 from gateprop.hdl.bus.axi_map import REGISTER_MEANINGS, WORD_BITS, AxiMap, Register
-from gateprop.hdl.lib.arithmetic import or_zero, register, saturate
+from gateprop.hdl.lib.clocked import register
+from gateprop.hdl.lib.rounding import saturate
+from gateprop.hdl.lib.selection import or_zero
 
 
 class Registers(wiring.Component):

@@ -12,7 +12,9 @@ from gateprop.golden.network.shape import Activation, Stage
 from gateprop.golden.numbers.formats import Format
 from gateprop.golden.numbers.sigmoid import sigmoid_table
 from gateprop.hdl.lanes.slot import layer_bits
-from gateprop.hdl.lib.arithmetic import countdown, delay, or_zero, round_shift, saturate, select
+from gateprop.hdl.lib.clocked import countdown, delay
+from gateprop.hdl.lib.rounding import round_shift, saturate
+from gateprop.hdl.lib.selection import or_zero, select
 from gateprop.hdl.lib.sigmoid import SigmoidTail
 
 

@@ -8,8 +8,10 @@ from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.lanes.schedule import BACK_SUM_LATENCY, SUM_STAGE
 from gateprop.golden.network.packing import error_shift
 from gateprop.hdl.lanes.slot import Slot, layer_bits
-from gateprop.hdl.lib.arithmetic import delay, or_zero, register, round_shift, saturate, select
+from gateprop.hdl.lib.clocked import delay, register
 from gateprop.hdl.lib.ram import add_ram
+from gateprop.hdl.lib.rounding import round_shift, saturate
+from gateprop.hdl.lib.selection import or_zero, select
 
 
 class BackSum(Elaboratable):

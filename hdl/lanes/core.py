@@ -27,7 +27,8 @@ from gateprop.hdl.lanes.lane import Lane
 from gateprop.hdl.lanes.results import Results
 from gateprop.hdl.lanes.sequencer import Sequencer
 from gateprop.hdl.lanes.slot import Slot, slot_line
-from gateprop.hdl.lib.arithmetic import delay, or_zero, register
+from gateprop.hdl.lib.clocked import delay, register
+from gateprop.hdl.lib.selection import or_zero
 
 
 class Core(wiring.Component):

@@ -10,16 +10,10 @@ from gateprop.golden.network.packing import delta_shift
 from gateprop.golden.network.shape import Activation, Stage
 from gateprop.hdl.lanes.sequencer import issue_layout
 from gateprop.hdl.lanes.slot import layer_bits
-from gateprop.hdl.lib.arithmetic import (
-    countdown,
-    delay,
-    floor_shift,
-    register,
-    round_shift,
-    saturate,
-    select,
-)
+from gateprop.hdl.lib.clocked import countdown, delay, register
 from gateprop.hdl.lib.ram import add_ram
+from gateprop.hdl.lib.rounding import floor_shift, round_shift, saturate
+from gateprop.hdl.lib.selection import select
 
 _SLOPE_LATENCY = 3
 

@@ -12,9 +12,10 @@ from gateprop.hdl.lanes.host import request_layout
 from gateprop.hdl.lanes.intake import entry_layout
 from gateprop.hdl.lanes.sequencer import hidden_neurons, issue_layout
 from gateprop.hdl.lanes.slot import control_layout, input_bits, new_slot
-from gateprop.hdl.lib.arithmetic import or_zero, register, select
+from gateprop.hdl.lib.clocked import register
 from gateprop.hdl.lib.dither import row_dither, step_key
 from gateprop.hdl.lib.ram import add_ram
+from gateprop.hdl.lib.selection import or_zero, select
 
 
 class Fetch(wiring.Component):

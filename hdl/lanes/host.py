@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 from gateprop.golden.lanes.config import HOST_DATA_BITS, CoreConfig
 from gateprop.golden.lanes.schedule import Schedule
 from gateprop.golden.numbers.formats import index_bits
-from gateprop.hdl.lib.arithmetic import countdown
+from gateprop.hdl.lib.clocked import countdown
 
 
 def request_layout(core: CoreConfig) -> data.StructLayout:

@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.numbers.formats import index_bits
-from gateprop.hdl.lib.arithmetic import countdown, register
+from gateprop.hdl.lib.clocked import countdown, register
 from gateprop.hdl.lib.ram import add_ram
 
 

@@ -13,8 +13,10 @@ from amaranth.lib.memory import Memory
 
 from gateprop.golden.lanes.schedule import SUM_STAGE, Schedule
 from gateprop.hdl.lanes.slot import Slot, input_bits, update_shift
-from gateprop.hdl.lib.arithmetic import delay, floor_shift, or_zero, register, saturate, select
+from gateprop.hdl.lib.clocked import delay, register
 from gateprop.hdl.lib.ram import add_ram
+from gateprop.hdl.lib.rounding import floor_shift, saturate
+from gateprop.hdl.lib.selection import or_zero, select
 
 EMPTY_BANK = "single_port_bank"  # Exports drop its initial contents, which SPRAM cannot have.
 

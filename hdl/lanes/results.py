@@ -9,7 +9,8 @@ from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.lanes.schedule import ACTIVATION_LATENCY, SAMPLES_IN_FLIGHT
 from gateprop.golden.numbers.formats import index_bits
 from gateprop.hdl.lanes.intake import frame_layout
-from gateprop.hdl.lib.arithmetic import delay, is_less, register
+from gateprop.hdl.lib.clocked import delay, register
+from gateprop.hdl.lib.selection import is_less
 
 
 def result_layout(core: CoreConfig) -> data.StructLayout:

@@ -11,7 +11,8 @@ from gateprop.golden.lanes.schedule import Phase, Schedule, Step
 from gateprop.golden.numbers.formats import index_bits
 from gateprop.hdl.lanes.intake import frame_layout
 from gateprop.hdl.lanes.slot import layer_bits
-from gateprop.hdl.lib.arithmetic import countdown, or_zero, select
+from gateprop.hdl.lib.clocked import countdown
+from gateprop.hdl.lib.selection import or_zero, select
 
 
 def hidden_neurons(core: CoreConfig) -> int:

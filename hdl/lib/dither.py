@@ -3,7 +3,8 @@
 from amaranth.hdl import Cat, Const, Module, Value, unsigned
 
 from gateprop.golden.numbers.dither import BITS, LAYER_SALT, MASK, ROUNDS
-from gateprop.hdl.lib.arithmetic import register, select
+from gateprop.hdl.lib.clocked import register
+from gateprop.hdl.lib.selection import select
 
 
 def step_key(m: Module, seed: Value, step: Value) -> Value:

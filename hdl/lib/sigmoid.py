@@ -7,7 +7,9 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from gateprop.golden.numbers.sigmoid import GUARD_BITS, SigmoidTable
-from gateprop.hdl.lib.arithmetic import delay, floor_shift, or_zero, register
+from gateprop.hdl.lib.clocked import delay, register
+from gateprop.hdl.lib.rounding import floor_shift
+from gateprop.hdl.lib.selection import or_zero
 
 
 class SigmoidTail(wiring.Component):

@@ -7,7 +7,7 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from gateprop.hdl.lib.arithmetic import register
+from gateprop.hdl.lib.clocked import register
 from gateprop.hdl.lib.one_hot import OneHotMachine
 from gateprop.hdl.link.frames import FRAMES
 from gateprop.hdl.link.protocol import (

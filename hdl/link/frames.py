@@ -5,7 +5,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
-from gateprop.hdl.lib.arithmetic import countdown, register
+from gateprop.hdl.lib.clocked import countdown, register
 from gateprop.hdl.lib.ram import add_ram
 from gateprop.hdl.link.protocol import CRC_BYTES, END, ESCAPE, ESCAPED_END, ESCAPED_ESCAPE
 

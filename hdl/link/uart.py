@@ -5,7 +5,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
-from gateprop.hdl.lib.arithmetic import countdown
+from gateprop.hdl.lib.clocked import countdown
 from gateprop.hdl.link.protocol import BITS_A_BYTE
 
 

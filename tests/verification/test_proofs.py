@@ -12,7 +12,8 @@ from gateprop.golden.network.shape import Activation
 from gateprop.golden.numbers.formats import Format
 from gateprop.hdl.lanes import results
 from gateprop.hdl.lanes.core import Core
-from gateprop.hdl.lib.arithmetic import floor_shift, register, round_shift, saturate
+from gateprop.hdl.lib.clocked import register
+from gateprop.hdl.lib.rounding import floor_shift, round_shift, saturate
 from tests.designs import make_network
 from tests.verification.formal import holds
 

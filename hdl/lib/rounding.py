@@ -1,0 +1,33 @@
+"""Twins of the golden roundings.
+
+`.eq()` drops high bits silently, so every narrowing goes through `round_shift` or `saturate`.
+"""
+
+from amaranth.hdl import Const, Mux, Value, signed
+
+
+def floor_shift(value: Value, shift: int) -> Value:
+    """`value / 2**shift`, rounded down. A negative shift is exact."""
+    if shift >= len(value):
+        return value[-1].as_signed()
+    return value.shift_right(shift)
+
+
+def round_shift(value: Value, shift: int) -> Value:
+    """Twin of golden `round_shift`, for a signed `value`."""
+    if shift <= 0:
+        return value.shift_left(-shift)
+    # Bits below the half cannot carry into the result, so they stay out of the adder.
+    return floor_shift(floor_shift(value, shift - 1) + 1, 1)
+
+
+def saturate(value: Value, width: int) -> tuple[Value, Value]:
+    """Twin of golden `saturate`: a signed `value` held within `width` bits, and whether it hit."""
+    if len(value) <= width:
+        return value, Const(0)
+    sign, excess = value[-1], value[width - 1 : -1]
+    too_low, too_high = sign & ~excess.all(), ~sign & excess.any()
+    highest = Const((1 << (width - 1)) - 1, signed(width))
+    # One limit at a time: in front of a register, the outer one becomes its set or reset.
+    held = Mux(too_high, highest, value[:width].as_signed())
+    return Mux(too_low, Const(~highest.value, signed(width)), held), too_low | too_high
