@@ -11,9 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gateprop.api.export import export as export
+    from gateprop.api.export_onnx import export_onnx as export_onnx
+    from gateprop.api.import_network import import_network as import_network
     from gateprop.api.predict import predict as predict
     from gateprop.api.read_back import read_back as read_back
     from gateprop.api.run import run as run
+    from gateprop.api.sweep import sweep as sweep
     from gateprop.api.synth import synth as synth
     from gateprop.api.train import train as train
     from gateprop.api.verify import verify as verify
@@ -23,10 +26,7 @@ if TYPE_CHECKING:
     from gateprop.estimators import MLPClassifier as MLPClassifier
     from gateprop.estimators import MLPRegressor as MLPRegressor
     from gateprop.estimators import Perceptron as Perceptron
-    from gateprop.importing.importer import import_network as import_network
-    from gateprop.importing.onnx_writer import export_onnx as export_onnx
     from gateprop.model import Model as Model
-    from gateprop.sweeping.search import sweep as sweep
 
 _HOMES = {
     "GatepropError": "errors",
@@ -37,12 +37,12 @@ _HOMES = {
     "Perceptron": "estimators",
     "ToolError": "errors",
     "export": "api.export",
-    "export_onnx": "importing.onnx_writer",
-    "import_network": "importing.importer",
+    "export_onnx": "api.export_onnx",
+    "import_network": "api.import_network",
     "predict": "api.predict",
     "read_back": "api.read_back",
     "run": "api.run",
-    "sweep": "sweeping.search",
+    "sweep": "api.sweep",
     "synth": "api.synth",
     "train": "api.train",
     "verify": "api.verify",

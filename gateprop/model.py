@@ -13,7 +13,7 @@ from gateprop.files import PathLike, write_files
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.learning.epochs import Plan
 from gateprop.golden.network.learner import FixedLearner, Pass, raw_rate
-from gateprop.golden.network.shape import Network
+from gateprop.golden.network.shape import Activation, Network
 from gateprop.golden.network.state import State, Weights
 from gateprop.options import native
 
@@ -29,6 +29,7 @@ class Model:
     plan: Plan
     history: tuple[Pass, ...] = ()  # One for each epoch so far.
     latest_weights: Weights | None = None  # Where a perceptron goes on, if not from its best.
+    softmax: bool = False  # Whether probabilities are the softmax of the sums, as an import's are.
 
     def __post_init__(self) -> None:
         self.state.check_fits(self.network)
@@ -107,6 +108,17 @@ class Model:
             # The ports carry outputs alone, so a sum that rounds to the middle must count as 0.
             sums[outputs == (activation.low + 1) / 2] = 0
         return sums, outputs
+
+    def probabilities(self, sums: np.ndarray) -> np.ndarray:
+        """Of each class, from the last layer's sums. The hardware rounds small ones to 0."""
+        if self.network.layers[-1].activation is Activation.TANH:
+            sums = 2 * sums
+        if self.encoding.task == "classify" and self.network.outputs == 1:
+            sums = np.hstack([-sums, sums])
+        logs = sums if self.softmax else -np.logaddexp(0, -sums)
+        if self.encoding.task == "classify":
+            logs = logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)
+        return np.exp(logs)
 
     def targets_for(self, targets: np.ndarray) -> np.ndarray:
         """A dataset's targets as the outputs should give them: "no" is -1 for some activations."""

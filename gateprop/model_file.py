@@ -66,6 +66,7 @@ class _Description(_Version, forbid_unknown_fields=True):
     seed: int
     step: int
     encoding: dict[str, Any]
+    softmax: bool = False
 
 
 def model_bytes(model: Model) -> bytes:
@@ -76,6 +77,7 @@ def model_bytes(model: Model) -> bytes:
         int(model.state.seed),
         int(model.state.step),
         model.encoding.to_json(),
+        model.softmax,
     )
     tensors = {"history": np.array(model.history, np.float64).reshape(-1, len(Pass._fields))}
     for kind, matrices in (("weights", model.state.weights), ("latest", model.latest_weights)):
@@ -139,4 +141,5 @@ def _model(description: _Description, tensors: dict[str, np.ndarray]) -> Model:
         plan=Plan(**msgspec.structs.asdict(description.plan)),
         history=tuple(Pass(int(wrong), int(fixed), error) for wrong, fixed, error in history),
         latest_weights=matrices("latest") if "layer0.latest" in tensors else None,
+        softmax=description.softmax,
     )

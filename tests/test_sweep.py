@@ -10,8 +10,8 @@ import pytest
 from distributed import LocalCluster
 
 from gateprop import InputError, Model, sweep, train
+from gateprop.api.sweep import Sweep
 from gateprop.data import Examples, load_dataset
-from gateprop.sweeping import search
 from gateprop.sweeping.trials import FOLDS, fold
 
 SMALL = {"weight_bits": (2, 8), "activation_frac": 8, "rounding": "dither", "seeds": 2, "hidden": 4}
@@ -25,7 +25,7 @@ def iris():
 @pytest.fixture
 def points(monkeypatch):
     """A sweep's points, without the confirmation, whose simulator takes seconds to build."""
-    monkeypatch.setattr(search.Sweep, "recommended", None)
+    monkeypatch.setattr(Sweep, "recommended", None)
     return lambda data, **options: sweep(data, **SMALL | {"jobs": 1} | options).points
 
 

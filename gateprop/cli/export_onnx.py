@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, console: Console) -> Reply:
-    from gateprop.importing.onnx_writer import export_onnx
+    from gateprop.api.export_onnx import export_onnx
 
     export_onnx(args.model, args.output)
     return Reply({"files": [args.output]}, labelled([("Wrote", args.output)]))

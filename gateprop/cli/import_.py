@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("model", argument_default=arguments.ABSENT).add_argument
     add("--task", choices=["classify", "multilabel", "regress"], help="default: from the graph")
     add("--labels", metavar="A,B", type=_labels, help="the classes, in the order of the outputs")
-    add("--weight-bits", metavar="N", type=int, help="width of a weight (default: 16)")
+    add("--weight-bits", metavar="N", type=int, help="of a weight (default: 16, or more if needed)")
     add("--activation-frac", metavar="N", type=int, help="of sigmoid and tanh (default: 10 or 12)")
     add("--rate", metavar="R", type=float, help="for further learning (default: a safe one)")
     add("--seed", metavar="N", type=int, help="of order and dither in further learning")
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, console: Console) -> Reply:
     console.progress("importing", 0, None)
-    from gateprop.importing.importer import import_network
+    from gateprop.api.import_network import import_network
 
     options = {name: value for name, value in vars(args).items() if name in _OPTIONS}
     result = import_network(args.network, args.output, **options)

@@ -15,7 +15,7 @@ from gateprop.cli.findings import Rows, training_rows, verification_rows
 from gateprop.options import CoreOptions, TrainOptions
 
 if TYPE_CHECKING:
-    from gateprop.sweeping.result import Sweep
+    from gateprop.api.sweep import Sweep
     from gateprop.sweeping.trials import Point
 
 _OWN = ("seeds", "max_loss", "jobs", "dask", "epochs")
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, console: Console) -> Reply:
     console.progress("reading the data", 0, None)
-    from gateprop.sweeping.search import sweep
+    from gateprop.api.sweep import sweep
 
     options = arguments.given(TrainOptions, args) | arguments.given(CoreOptions, args)
     options |= {name: value for name, value in vars(args).items() if name in _OWN}

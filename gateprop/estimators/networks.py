@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
@@ -14,7 +14,6 @@ from sklearn.utils.multiclass import type_of_target
 from gateprop.defaults.choices import Recipe
 from gateprop.errors import InputError
 from gateprop.estimators.base import NetworkEstimator
-from gateprop.golden.network.shape import Activation
 from gateprop.model import Model
 from gateprop.options import Columns
 
@@ -126,16 +125,9 @@ class MLPClassifier(_Classifier):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The logistic of each output's sum; for rival classes, scaled to add up to 1.
 
-        It is computed on the host, as the hardware's outputs round small chances to 0.
+        A network that was imported with a softmax gives that. Either is computed on the host.
         """
-        sums = self._sums(X)
-        if self.model_.network.layers[-1].activation is Activation.TANH:
-            sums = 2 * sums
-        if self.model_.encoding.task == "multilabel":
-            return special.expit(sums)
-        if sums.shape[1] == 1:
-            return special.expit(np.hstack([-sums, sums]))
-        return special.softmax(special.log_expit(sums), axis=1)
+        return self._model.probabilities(self._sums(X))
 
 
 class MLPRegressor(RegressorMixin, NetworkEstimator):

@@ -10,7 +10,6 @@ from gateprop.data.scaling import standardise
 from gateprop.golden.network.shape import Activation
 from gateprop.importing.original import Dense, Original, Scaling
 
-_UNBOUNDED = (Activation.RELU, Activation.LINEAR)
 _COMFORTABLE_PEAKS = (0.5, 64)
 _RIDGE = 0.01  # Relative to the mean variance of the last layer's inputs.
 
@@ -32,13 +31,14 @@ def with_logistic_outputs(original: Original, rows: np.ndarray) -> Original:
         damping = math.sqrt(inputs.var(axis=0).mean() * (_RIDGE * len(rows) + 1))
         slopes = lsqr(inputs - mean, between - between.mean(), damping, iter_lim=200)[0]
         weights = weights - np.r_[between.mean() - mean @ slopes, slopes][:, None]
-    return original.with_layer(-1, Dense(weights, Activation.SIGMOID))
+    logistic = original.with_layer(-1, Dense(weights, Activation.SIGMOID))
+    return replace(logistic, softmax=original.outputs > 1)
 
 
 def with_standard_outputs(original: Original, rows: np.ndarray) -> Original:
     """Outputs of deviation 1 on `rows`, as those of a regression trained here have."""
     last = original.layers[-1]
-    if last.activation not in _UNBOUNDED:
+    if not last.is_piecewise_linear:
         return original
     outputs = original.signals(rows)[-1]
     offset, scale = standardise(outputs, np.abs(outputs).max(axis=0))
@@ -76,7 +76,7 @@ def with_balanced_neurons(original: Original, rows: np.ndarray) -> Original:
 def _with_gains(original: Original, index: int, gains: np.ndarray | float) -> Original:
     """A hidden layer's outputs times the powers of two nearest `gains`, where that is possible."""
     layer, above = original.layers[index : index + 2]
-    if layer.activation not in _UNBOUNDED:
+    if not layer.is_piecewise_linear:
         return original
     scaling = Scaling(scale=2.0 ** np.round(np.log2(gains)))
     original = original.with_layer(index, layer.before(scaling))

@@ -9,24 +9,29 @@ from gateprop.data import Encoding
 from gateprop.data.columns import TargetColumn, ValueColumn
 from gateprop.data.scaling import fit_scaling
 from gateprop.defaults.choices import Recipe
-from gateprop.golden.network.shape import Activation, Layer
+from gateprop.errors import InputError
+from gateprop.golden.network.shape import Activation
 from gateprop.golden.network.state import State
+from gateprop.golden.numbers.formats import Format
 from gateprop.importing import conditioning
 from gateprop.importing.agreement import fixed_answers
-from gateprop.importing.formats import Widths, design
 from gateprop.importing.original import Dense, Original, Scaling
 from gateprop.importing.sample import Sample
+from gateprop.importing.sizing import Widths, design, weight_format
 from gateprop.model import Model
 
-_TABLE_FRACS = [10, 12]  # Each two bits make the tables eight times as large.
+# The first of each fit 16 x 16 multipliers. Each two bits make the tables eight times as large.
+_WORD_BITS, _TABLE_FRACS = (16, 20, 24), (10, 12, 14)
 _WELL_SCALED_PEAKS = (0.5, 8)
-_NEGLIGIBLE_ERROR = 0.002  # Of the sums, over their deviation.
+# Errors of the last sums, over their deviation: one that ends the search, and one that is not
+# worth wider words.
+_NEGLIGIBLE_ERROR, _TOLERABLE_ERROR = 0.002, 0.006
 _CLEAR_GAIN = 0.7
 
 
 @dataclass(frozen=True, kw_only=True)
 class Choices:
-    weight_bits: int
+    weight_bits: int | None
     activation_frac: int | None
     rate: float | None
     seed: int
@@ -44,25 +49,40 @@ def convert(original: Original, plain: Encoding, sample: Sample, choices: Choice
         original = conditioning.with_logistic_outputs(original, sample.rows)
     elif original.layers[-1].activation is Activation.LINEAR:
         last = replace(original.layers[-1], activation=Activation.SIGMOID)
-        original = original.with_layer(-1, last)
+        original = replace(original.with_layer(-1, last), softmax=False)
     original = conditioning.with_moderate_signals(original, sample.rows)
     exact = original.evaluate(sample.rows)[0]
+    deviation = exact.std(axis=0).mean() or np.abs(exact).max()
 
-    best, least_error = None, np.inf
-    table_fracs = [choices.activation_frac] if choices.activation_frac else _TABLE_FRACS
-    if not any(layer.activation.has_table for layer in original.layers[:-1]):
-        table_fracs = table_fracs[:1]
-    for variant in _variants(original, sample):
-        for table_frac in table_fracs:
-            widths = Widths(weight_bits=choices.weight_bits, table_frac=table_frac)
-            model = _model(variant, plain, sample, widths, choices)
+    best, least_error, refusal = None, np.inf, None
+    for tier in _tiers(original, choices):
+        for variant, widths in ((v, w) for v in _variants(original, sample) for w in tier):
+            try:
+                model = _model(variant, plain, sample, widths, choices)
+            except InputError as unfit:  # Another variant's signals may be smaller.
+                refusal = refusal or unfit
+                continue
             error = np.sqrt(np.square(fixed_answers(model, sample.rows)[0] - exact).mean())
-            if error <= _NEGLIGIBLE_ERROR * exact.std(axis=0).mean():
+            if error <= _NEGLIGIBLE_ERROR * deviation:
                 return model
             if best is None or error < _CLEAR_GAIN * least_error:
                 best, least_error = model, error
-    assert best is not None
+        if least_error <= _TOLERABLE_ERROR * deviation:
+            break
+    if best is None:
+        raise refusal or AssertionError
     return best
+
+
+def _tiers(original: Original, choices: Choices) -> Iterator[list[Widths]]:
+    """The widths to try, by rising size of multiplier. What the user chose stays."""
+    tables = any(layer.activation.has_table for layer in original.layers[:-1])
+    for at, bits in enumerate(_WORD_BITS):
+        fracs = _TABLE_FRACS[min(at, 1) : at + 2] if tables else _TABLE_FRACS[:1]
+        yield [
+            Widths(weight_bits=choices.weight_bits or bits, signal_bits=bits, table_frac=frac)
+            for frac in ([choices.activation_frac] if choices.activation_frac else fracs)
+        ]
 
 
 def _variants(original: Original, sample: Sample) -> Iterator[Original]:
@@ -87,9 +107,12 @@ def _input_scalings(original: Original, sample: Sample) -> Iterator[Original]:
 def _model(
     original: Original, plain: Encoding, sample: Sample, widths: Widths, choices: Choices
 ) -> Model:
-    network, plan = design(original, sample, widths, choices.rate)
+    formats = [weight_format(layer, widths) for layer in original.layers]
     means = [signal.mean(axis=0) for signal in original.signals(sample.rows)[:-1]]
-    raw = tuple(map(_rounded, original.layers, network.layers, means))
+    raw = tuple(map(_rounded, original.layers, formats, means))
+    for index, (layer, fmt) in enumerate(zip(original.layers, formats, strict=True)):
+        original = original.with_layer(index, replace(layer, weights=fmt.real(raw[index])))
+    network, plan = design(original, formats, sample, widths, choices.rate)
     encoding = replace(
         plain,
         named=bool(original.input_names or (sample.table and sample.table.header)),
@@ -97,15 +120,20 @@ def _model(
         offset=np.full(original.inputs, original.input_scaling.offset),
         scale=np.full(original.inputs, original.input_scaling.scale),
     )
-    return Model(network=network, encoding=encoding, state=State(raw, choices.seed), plan=plan)
+    state = State(raw, choices.seed)
+    return Model(
+        network=network, encoding=encoding, state=state, plan=plan, softmax=original.softmax
+    )
 
 
-def _rounded(dense: Dense, layer: Layer, mean_inputs: np.ndarray) -> np.ndarray:
+def _rounded(dense: Dense, fmt: Format, mean_inputs: np.ndarray) -> np.ndarray:
     """Raw weights. Each bias makes up for what rounding its neuron's weights loses on average."""
     bias, matrix = dense.weights[0], dense.weights[1:]
-    raw = layer.weight.quantize(matrix)
-    lost = mean_inputs @ (matrix - layer.weight.real(raw))
-    return np.vstack([layer.weight.quantize(bias + lost), raw])
+    raw = fmt.quantize(matrix)
+    lost = mean_inputs @ (matrix - fmt.real(raw))
+    if len(bias) > 1 and not np.ptp(bias):
+        lost = 0  # Sums that tie when every input is 0 must go on tying.
+    return np.vstack([fmt.quantize(bias + lost), raw])
 
 
 def _targets(original: Original, plain: Encoding) -> Sequence[TargetColumn]:

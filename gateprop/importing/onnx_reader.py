@@ -4,8 +4,10 @@ The reader follows the chain of layers until what remains can only be choosing a
 It then runs the graph beside what it read, so that a graph that it misunderstood is refused.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import onnx
 
@@ -39,7 +41,8 @@ def read_onnx(source: Path | onnx.ModelProto) -> Original:
         raise InputError(f"{name} uses {what} {listing(list(unknown), 10)}")
     try:
         with np.errstate(all="ignore"):  # Weights that are not finite are refused by name.
-            return _read(Graph(self_contained(model, name, folder), name))
+            original = _read(Graph(self_contained(model, name, folder), name))
+            return _with_own_facts(original, model)
     except InputError:
         raise
     except (LookupError, RuntimeError, TypeError, ValueError) as error:
@@ -52,6 +55,11 @@ def _read(graph: Graph) -> Original:
         chain.take(node)
     if not chain.layers:
         raise InputError(f"{graph.name} has no Gemm or MatMul, so it is no multilayer perceptron")
+
+    last = max(at for at, node in enumerate(chain.taken) if node.op_type in ("Gemm", "MatMul"))
+    inner = {node.output[0] for node in chain.taken[:last]} & {each.name for each in graph.outputs}
+    if inner:
+        raise InputError(f"{graph.name} also gives {quote(min(inner))}, from a hidden layer")
 
     def reference(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sums, outputs = graph.run([chain.sums, chain.outputs], rows)
@@ -75,6 +83,16 @@ def _read(graph: Graph) -> Original:
     )
     _confirm(original, graph, chain)
     return original
+
+
+def _with_own_facts(original: Original, model: onnx.ModelProto) -> Original:
+    """What `export_onnx` wrote beside the graph."""
+    facts = {each.key: each.value for each in model.metadata_props}
+    if model.producer_name != "gateprop" or not {"task", "input_ranges"} <= facts.keys():
+        return original
+    spans = msgspec.json.decode(facts["input_ranges"], type=list[tuple[float, float]])
+    span = np.sort(np.reshape(spans, (original.inputs, 2))).T
+    return replace(original, task=msgspec.json.decode(facts["task"], type=str), input_span=span)
 
 
 def _labels(graph: Graph) -> tuple | None:

@@ -1,7 +1,6 @@
-"""`export_onnx`: a model's exact weights in a float network that other tools can run."""
+"""A model's exact weights in a float network that other tools can run."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,10 @@ import onnx
 from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
-from gateprop.files import PathLike, write_files
+from gateprop.data.columns import NumberColumn
 from gateprop.golden.network.shape import Activation
-from gateprop.model import Model, as_model
+from gateprop.golden.numbers.formats import Format
+from gateprop.model import Model
 
 _OPSET = 17
 _OPERATORS = {Activation.SIGMOID: "Sigmoid", Activation.TANH: "Tanh", Activation.RELU: "Relu"}
@@ -30,45 +30,84 @@ class _Builder:
         self.constants.append(numpy_helper.from_array(np.asarray(values, dtype), name))
         return name
 
+    def cast(self, values: str, old: type, new: type) -> str:
+        kind = helper.np_dtype_to_tensor_dtype(np.dtype(new))
+        return values if new is old else self.add(f"{values}.cast", "Cast", values, to=kind)
+
     def fires(self, name: str, sums: str) -> str:
         return self.add(name, "GreaterOrEqual", sums, self.constant(f"{name}.threshold", 0))
 
 
-def export_onnx(model: Model | PathLike, output: PathLike | None = None) -> onnx.ModelProto:
-    """The model as ONNX, from the user's units to their labels or units; saved if `output`."""
-    model = as_model(model)
+def onnx_document(model: Model) -> onnx.ModelProto:
     encoding, graph = model.encoding, _Builder()
-    values = graph.add("centred", "Sub", "input", graph.constant("offset", encoding.offset))
-    values = graph.add("scaled", "Mul", values, graph.constant("scale", encoding.scale))
+    spans = _input_spans(model)
+    input_type = _real_type(spans, encoding.scale, model.network.input)
+    values = graph.add(
+        "centred", "Sub", "input", graph.constant("offset", encoding.offset, input_type)
+    )
+    values = graph.add("scaled", "Mul", values, graph.constant("scale", encoding.scale, input_type))
+    values = graph.cast(values, input_type, np.float32)
     for stage, weights in zip(model.network.stages, model.real_weights, strict=True):
         name = f"layer{stage.index}"
         matrix = graph.constant(f"{name}.weights", weights[1:])
         bias = graph.constant(f"{name}.bias", weights[0] * model.network.bias)
         sums = graph.add(f"{name}.sums", "Gemm", values, matrix, bias)
-        values = _activate(graph, name, stage.activation, sums)
+        if not (model.softmax and stage is model.network.stages[-1]):
+            values = _activate(graph, name, stage.activation, sums)
 
-    scores = helper.make_tensor_value_info("output", TensorProto.FLOAT, ["rows", encoding.outputs])
     if encoding.task == "regress":
-        values = graph.add(
-            "unscaled", "Div", values, graph.constant("y_scale", encoding.target_scale)
-        )
-        graph.add("output", "Add", values, graph.constant("y_offset", encoding.target_offset))
-        outputs = [scores]
+        offset, scale = encoding.target_offset, encoding.target_scale
+        output_type = _real_type(offset[None], scale, model.network.layers[-1].output)
+        values = graph.cast(values, np.float32, output_type)
+        values = graph.add("unscaled", "Div", values, graph.constant("y_scale", scale, output_type))
+        graph.add("output", "Add", values, graph.constant("y_offset", offset, output_type))
+        outputs = [_rows_of("output", output_type, encoding.outputs)]
     else:
-        graph.add("output", "Identity", values)
-        outputs = [_label(graph, model, sums), scores]
+        if model.softmax:
+            graph.add("output", "Softmax", sums, axis=1)
+        else:
+            graph.add("output", "Identity", values)
+        outputs = [_label(graph, model, sums), _rows_of("output", np.float32, encoding.outputs)]
 
-    rows = helper.make_tensor_value_info("input", TensorProto.FLOAT, ["rows", encoding.inputs])
+    rows = _rows_of("input", input_type, encoding.inputs)
     document = helper.make_model_gen_version(
         helper.make_graph(graph.nodes, "gateprop", [rows], outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", _OPSET)],
         producer_name="gateprop",
     )
-    names = {"inputs": encoding.input_names, "outputs": encoding.output_names}
-    helper.set_model_props(document, {key: json.dumps(each) for key, each in names.items()})
-    if output is not None:
-        write_files({Path(output): document.SerializeToString()})
+    facts = {
+        "inputs": encoding.input_names,
+        "outputs": encoding.output_names,
+        "input_ranges": spans.T.tolist(),
+        "task": encoding.task,
+    }
+    helper.set_model_props(document, {key: json.dumps(each) for key, each in facts.items()})
     return document
+
+
+def _input_spans(model: Model) -> np.ndarray:
+    """The least and the greatest value of each input: in training, or else in its format."""
+    encoding, fmt = model.encoding, model.network.input
+    held = np.outer(fmt.real([fmt.lowest, fmt.highest]), 1 / encoding.scale) + encoding.offset
+    known = [
+        column.span if isinstance(column, NumberColumn) else (0, 1)
+        for column in encoding.input_columns
+        for _ in column.input_names
+    ]
+    return np.array([span or sorted(ends) for span, ends in zip(known, held.T, strict=True)]).T
+
+
+def _real_type(values: np.ndarray, scale: np.ndarray, fmt: Format) -> type:
+    """float32, unless it blurs values that lie half a step of `fmt` apart once scaled."""
+    single, steps = np.finfo(np.float32), np.abs(scale) * fmt.one
+    resolves = (np.abs(values) * steps < 0.5 / float(single.eps)).all()
+    in_range = (np.abs(np.log2(steps)) < single.maxexp / 2).all()
+    return np.float32 if resolves and in_range else np.float64
+
+
+def _rows_of(name: str, dtype: type, width: int) -> onnx.ValueInfoProto:
+    kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    return helper.make_tensor_value_info(name, kind, ["rows", width])
 
 
 def _activate(graph: _Builder, name: str, activation: Activation, sums: str) -> str:

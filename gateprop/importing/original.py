@@ -52,6 +52,16 @@ class Dense:
     def activate(self, sums: np.ndarray) -> np.ndarray:
         return _FUNCTIONS[self.activation](sums)
 
+    @property
+    def is_piecewise_linear(self) -> bool:
+        """Such a layer's outputs may be of any size, and a positive factor passes through it."""
+        return not (self.activation.has_table or self.activation.is_threshold)
+
+    @property
+    def bends(self) -> tuple[float, ...]:
+        """The sums at which the activation may have a corner."""
+        return (0.0,)
+
     def after(self, scaling: Scaling) -> "Dense":
         """The layer that scales its inputs and then does what this one does."""
         matrix = self.weights[1:] * np.reshape(scaling.scale, (-1, 1))
@@ -71,7 +81,8 @@ class Original:
     input_scaling: Scaling = Scaling()  # From the user's values to the first layer's inputs.
     target_scaling: Scaling = Scaling()  # From the user's values to the last layer's outputs.
     softmax: bool = False  # Whether one followed the last layer.
-    task: str | None = None  # These three are known only to some sources.
+    task: str | None = None  # These four are known only to some sources.
+    input_span: np.ndarray | None = None  # The least and the greatest unscaled inputs.
     labels: tuple | None = None
     input_names: tuple[str, ...] | None = None
     # The source's own code, for agreement: from unscaled rows to scores that choose a class as

@@ -95,6 +95,7 @@ def read_sklearn(estimator: Any) -> Original:
     return replace(
         original,
         input_scaling=scaling,
+        input_span=_span(scalers[0]) if scalers else None,
         task=task,
         labels=as_labels(mlp.classes_) if task == "classify" else None,
         input_names=None if names is None else tuple(names),
@@ -116,6 +117,16 @@ def _scaling(scaler: Any, inputs: int) -> Scaling:
         raise InputError(f"the pipeline's {type(scaler).__name__} is not fitted yet")
     at_zero, at_one = _without_names(scaler.inverse_transform, np.outer([0, 1], np.ones(inputs)))
     return Scaling(at_zero, 1 / (at_one - at_zero))
+
+
+def _span(scaler: Any) -> np.ndarray | None:
+    """The range of the rows that a scaler was fitted on, with as much again for other rows."""
+    if hasattr(scaler, "max_abs_"):
+        return np.outer([-2, 2], scaler.max_abs_)
+    if hasattr(scaler, "data_range_"):
+        room = np.outer([-0.5, 0.5], scaler.data_range_)
+        return np.array([scaler.data_min_, scaler.data_max_]) + room
+    return None
 
 
 def _without_names(method: Any, rows: np.ndarray) -> np.ndarray:

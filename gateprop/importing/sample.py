@@ -21,7 +21,9 @@ from gateprop.errors import InputError
 from gateprop.importing.original import Original
 from gateprop.options import Columns
 
-ASSUMED_PEAK = 32  # Of scaled inputs, when nothing is known about them.
+# Of inputs that a network standardises itself: where they lie, and how far a lone one may stray.
+_STANDARD_REACH, _STANDARD_PEAK = 8, 32
+_CHANGE_OF_UNIT = 8  # A factor for all inputs that is nearer to 1 says nothing of their size.
 _MOST_ROWS = 10_000
 _RANDOM_ROWS = 4_000
 _MOST_VALUES = 1 << 24  # Rows times units.
@@ -32,15 +34,28 @@ class Sample:
     """All values are unscaled."""
 
     rows: np.ndarray  # Typical ones.
-    large_rows: np.ndarray  # Learning must be gentle enough for these.
-    extreme_rows: np.ndarray  # No signal of these may saturate.
+    span: np.ndarray  # The least value of each input, and the greatest.
+    # What the input format must hold. Without a table, no signal may saturate within the span.
+    extremes: np.ndarray
     columns: Sequence[NumberColumn]
-    profile: Profile | None = None  # None if even the range is assumed.
+    profile: Profile | None = None  # None if the network's own scaling is all that is known.
     table: Table | None = None
     picked: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # `rows` in the table.
     input_places: Sequence[int] = ()
     target_places: Sequence[int] = ()
+    target_is_guessed: bool = False
     notes: Sequence[str] = ()
+
+    def check_classes(self, count: int) -> None:
+        """If the last column is no target, every input may have come from the wrong column."""
+        if self.table is None or not self.target_is_guessed:
+            return
+        table, (place,) = self.table, self.target_places
+        if (found := len(distinct(table[place])[1])) > count:
+            raise InputError(
+                f"{table.origin}, {table.describe(place)} has {found:,} values, too many for the "
+                f"target of {count} classes: name the --target, or a column to --drop"
+            )
 
     def laid_out(self, targets: Sequence[TargetColumn]) -> tuple[Column, ...]:
         """A model's columns in the table's order, so that files like it need no options again."""
@@ -61,11 +76,14 @@ class Sample:
 
 
 def read_sample(
-    data: Source, original: Original, plain: Encoding, target: Columns | None, drop: Columns
+    data: Source, original: Original, task: str | None, target: Columns | None, drop: Columns
 ) -> Sample:
-    """`plain` is an encoding with the right numbers of inputs and targets."""
     chosen = [each for some in (target, drop) for each in np.atleast_1d(some or []).tolist()]
     table = read_source(data, Hints([*(original.input_names or ()), *map(str, chosen)]))[0]
+    if task is None:  # Only the number of target columns matters here.
+        beyond = len(table.columns) - len(table.find(drop)) - original.inputs
+        task = "regress" if beyond == original.outputs else "classify"
+    plain = Encoding.plain(original.inputs, original.outputs, task)
     if original.input_names:
         named = [NumberColumn(name, 0.0, None) for name in original.input_names]
         targets = [msgspec.structs.replace(c, name=f" {c.name}") for c in plain.target_columns]
@@ -78,14 +96,6 @@ def read_sample(
     target_places = places.targets or spare
     if len(target_places) != len(plain.target_columns):
         target_places = []
-    elif places.targets and not (target or table.targets) and plain.task == "classify":
-        # If the last column is no target, every input would be taken from the wrong column.
-        (place,) = target_places
-        if (count := len(distinct(table[place])[1])) > len(plain.labels):
-            raise InputError(
-                f"{table.origin}, {table.describe(place)} has {count:,} values, too many for the "
-                f"target of {len(plain.labels)} classes: name the --target, or a column to --drop"
-            )
 
     # A category's place among the inputs is unknown, so every input has to be a number already.
     cells = list(table.columns)
@@ -111,44 +121,62 @@ def read_sample(
     filled = [f"filled {counted(int(gaps.sum()), 'missing cell')} with medians"] * bool(gaps.any())
     return Sample(
         rows=rows,
-        large_rows=rows,
-        extreme_rows=rows,
+        span=np.array([profile.low, profile.high]),
+        extremes=np.array([profile.low, profile.high]),
         columns=columns,
         profile=profile,
         table=table,
         picked=picked,
         input_places=places.inputs,
         target_places=target_places,
+        target_is_guessed=bool(places.targets and not (target or table.targets)),
         notes=[*table.notes, *places.notes, *filled],
     )
 
 
-def random_sample(original: Original, span: tuple[float, float] | None) -> Sample:
-    """Rows spread evenly over `span`; without one, rows that are standard normal once scaled."""
-    count, scaling = _affordable(original, _RANDOM_ROWS), original.input_scaling
-    if span is None:
-        normal = np.random.RandomState(0).randn(count, original.inputs)
-        wide = (ASSUMED_PEAK / 4 * normal[: count // 2]).clip(-ASSUMED_PEAK, ASSUMED_PEAK)
-        # Inputs that are all positive, as pixels are, excite a layer differently.
-        wide = np.vstack([wide, np.abs(wide)])
-        rows, large, extreme = map(scaling.undo, (normal, wide / 2, wide))
-        ends = np.outer([-1, 1], np.full(original.inputs, ASSUMED_PEAK))
-        (low, high), profile = np.sort(scaling.undo(ends), axis=0), None
+def random_sample(original: Original, input_range: tuple[float, float] | None) -> Sample:
+    """Rows spread evenly over the range given, or the one that the network's source gives."""
+    random, scaling = np.random.RandomState(0), original.input_scaling
+    shape = _affordable(original, _RANDOM_ROWS), original.inputs
+    span, notes = original.input_span, []
+    if input_range is not None:
+        if not -MAX_MAGNITUDE < input_range[0] < input_range[1] < MAX_MAGNITUDE:
+            raise InputError(f"the inputs' range must run from low to high, not {input_range}")
+        span = np.outer(input_range, np.ones(original.inputs))
+    elif span is not None:
+        notes.append(f"took the inputs' range from {original.name}")
+    if span is not None:
+        rows, extremes = random.uniform(*span, shape), span
+        profile: Profile | None = Profile(span[0], span[1], rows)
+    elif _standardises(original):
+        ends = np.outer([-1, 1], np.ones(original.inputs))
+        span = np.sort(scaling.undo(_STANDARD_REACH * ends), axis=0)
+        extremes = scaling.undo((_STANDARD_PEAK - 1) * ends)
+        rows, profile = scaling.undo(random.randn(*shape)), None
+        notes.append(f"took the inputs to lie within +-{_STANDARD_REACH} once it has scaled them")
     else:
-        if not -MAX_MAGNITUDE < span[0] < span[1] < MAX_MAGNITUDE:
-            raise InputError(f"the inputs' range must run from low to high, not {span}")
-        low, high = (np.full(original.inputs, float(end)) for end in span)
-        rows = large = np.random.RandomState(0).uniform(low, high, (count, original.inputs))
-        extreme, profile = np.where(rows < (low + high) / 2, low, high), Profile(low, high, rows)
+        raise InputError(
+            f"{original.name} does not say how large its inputs are, and fixed point has to know: "
+            "give typical rows as --data, or the least and greatest value as --input-range"
+        )
     names = original.input_names or [f"x{index + 1}" for index in range(original.inputs)]
-    # With a span, `predict` reports the values that fall outside it.
+    # `predict` reports the values that fall outside a column's span.
     columns = [
         NumberColumn(name, (least + most) / 2, (least, most))
-        for name, least, most in zip(names, low.tolist(), high.tolist(), strict=True)
+        for name, (least, most) in zip(names, span.T.tolist(), strict=True)
     ]
     return Sample(
-        rows=rows, large_rows=large, extreme_rows=extreme, columns=columns, profile=profile
+        rows=rows, span=span, extremes=extremes, columns=columns, profile=profile, notes=notes
     )
+
+
+def _standardises(original: Original) -> bool:
+    """Whether the network's own scaling looks made to bring its inputs to a size of about 1."""
+    offset, scale = original.input_scaling.offset, np.abs(original.input_scaling.scale)
+    if np.ptp(scale) > 0:
+        return bool(np.mean(scale != 1) > 0.5)
+    factor = float(np.max(scale))
+    return max(factor, 1 / factor) >= _CHANGE_OF_UNIT or (factor != 1 and bool(np.any(offset)))
 
 
 def _affordable(original: Original, rows: int) -> int:

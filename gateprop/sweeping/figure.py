@@ -8,14 +8,14 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
 from gateprop.report.style import BLUE, FLOAT, GREEN, INK, MUTED, PURPLE, canvas
-from gateprop.sweeping.result import Sweep
+from gateprop.sweeping.comparison import Comparison
 from gateprop.sweeping.trials import Point
 
 _COLOURS = {"dither": BLUE, "nearest": GREEN, "truncate": PURPLE}
 _MARKERS = "os^vDP*X"
 
 
-def sweep_figure(sweep: Sweep) -> Figure:
+def sweep_figure(sweep: Comparison) -> Figure:
     """Call it inside `report.style.styled`."""
     figure = canvas(4.2)
     whole, close = figure.subplots(1, 2, sharex=True)
@@ -44,7 +44,7 @@ def sweep_figure(sweep: Sweep) -> Figure:
     return figure
 
 
-def _draw(axes: Axes, sweep: Sweep, markers: dict[int, str]) -> None:
+def _draw(axes: Axes, sweep: Comparison, markers: dict[int, str]) -> None:
     level = 100 * sweep.float_score
     axes.axhspan(level - sweep.max_loss, level, color=FLOAT, alpha=0.15, linewidth=0)
     axes.axhline(level, color=FLOAT)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gateprop.api.train import train
 from gateprop.data import Dataset
 from gateprop.errors import InputError
 from gateprop.golden.network.shape import Network
 from gateprop.golden.numbers.sigmoid import sigmoid_table
 from gateprop.options import RecipeOptions
+from gateprop.training import prepare, train_from
 
 FOLDS = 5
 
@@ -73,12 +73,9 @@ def trial(
     dataset: Dataset, candidate: Candidate | None, options: RecipeOptions, epochs: int | None
 ) -> float:
     """The validation score of `candidate`, or of float without one. The seed picks the fold."""
-    training = train(
-        fold(dataset, options["seed"]),
-        epochs=epochs,
-        compare_float=candidate is None,
-        **options | (candidate.options if candidate else {}),
-    )
+    choices = options | (candidate.options if candidate else {})
+    start = prepare(fold(dataset, options["seed"]), **choices)
+    training = train_from(start, epochs, compare_float=candidate is None)
     score = training.fixed if candidate else training.float
     if score is None:
         raise InputError("float diverged, so there is nothing to compare with; try a lower rate")

@@ -1,8 +1,18 @@
 """Small ONNX files, and onnxruntime's opinion of them."""
 
+import itertools
+
 import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
+
+
+def random_layers(shape, seed=0):
+    random = np.random.RandomState(seed)
+    return [
+        (random.randn(inputs, neurons) / inputs**0.5, 0.2 * random.randn(neurons))
+        for inputs, neurons in itertools.pairwise(shape)
+    ]
 
 
 class Chain:

@@ -14,6 +14,11 @@ from tests.importing.graphs import Chain, run
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 ROWS = np.random.RandomState(1).randn(2000, 6).astype(np.float32)
+RANGE = {"input_range": (-5, 5)}
+
+
+def imported(source):
+    return import_network(source, task="classify", **RANGE).model.to_bytes()
 
 
 def pytorch():
@@ -92,12 +97,12 @@ HABITS = [
 
 
 @pytest.mark.parametrize("habit", HABITS)
-@pytest.mark.parametrize("data", [None, ROWS[:200]], ids=["blind", "data"])
-def test_classes_agree_with_onnxruntime(habit, data):
+@pytest.mark.parametrize("told", [RANGE, {"data": ROWS[:200]}], ids=["range", "data"])
+def test_classes_agree_with_onnxruntime(habit, told):
     model = habit().model()
     expected = run(model, ROWS)[0].argmax(axis=1)
     assert len(set(expected)) > 1
-    result = import_network(model, data=data)
+    result = import_network(model, task="classify", **told)
     assert np.mean(result.model.predict(ROWS) == expected) >= 0.995
     assert result.agreement.classes >= 0.995
 
@@ -106,20 +111,19 @@ def test_classes_agree_with_onnxruntime(habit, data):
 def test_a_square_gemm_honours_trans_b(transposed):
     chain = Chain("n", 2)
     model = chain.then("Gemm", chain.constant([[1, 2], [3, 4]]), transB=transposed).model()
-    answer = import_network(model, task="regress").model.predict([[1, 0]])
+    answer = import_network(model, task="regress", **RANGE).model.predict([[1, 0]])
     assert answer == pytest.approx(run(model, [[1, 0]])[0], abs=0.02)
     assert answer.round().tolist() == [[1, 3] if transposed else [1, 2]]
 
 
 def test_weights_may_be_listed_as_inputs():
-    listed = import_network(pytorch().model(weights_as_inputs=True)).model
-    assert listed.to_bytes() == import_network(pytorch().model()).model.to_bytes()
+    assert imported(pytorch().model(weights_as_inputs=True)) == imported(pytorch().model())
 
 
 def test_arithmetic_after_the_last_unit_becomes_the_targets_scaling():
     chain = Chain("n", 6).gemm(6, 1).then("Sigmoid")
     model = chain.then("Mul", chain.constant(500)).then("Add", chain.constant(-40)).model()
-    answers = import_network(model).model.predict(ROWS)
+    answers = import_network(model, **RANGE).model.predict(ROWS)
     assert answers == pytest.approx(run(model, ROWS)[0][:, 0], abs=1.5)
 
 
@@ -226,9 +230,7 @@ def split_file(tmp_path):
 
 
 def test_weights_beside_the_file_are_read(split_file):
-    assert import_network(split_file).model.to_bytes() == (
-        import_network(pytorch().model()).model.to_bytes()
-    )
+    assert imported(split_file) == imported(pytorch().model())
     with pytest.raises(InputError, match="give the file's path"):
         import_network(onnx.load(split_file, load_external_data=False))
     split_file.with_suffix(".data").write_bytes(b"short")

@@ -64,3 +64,20 @@ def test_the_file_names_its_one_hot_inputs(tmp_path):
         each.key: each.value for each in onnx.load(tmp_path / "model.onnx").metadata_props
     }
     assert json.loads(properties["inputs"]) == ["size", "colour=b", "colour=g", "colour=r"]
+
+
+@pytest.mark.parametrize(
+    ("x_offset", "y_offset", "unit"), [(3e9, 0, 1), (0, -4e10, 1), (52, 13, 1e-5), (0, 0, 1e-42)]
+)
+def test_values_that_float32_would_blur_go_in_and_out_as_doubles(x_offset, y_offset, unit):
+    steps = unit * np.random.RandomState(0).uniform(0, 10, (200, 1))
+    model, document = exported((x_offset + steps, y_offset + 2 * steps[:, 0]), task="regress")
+    expected = pytest.approx(model.predict(x_offset + steps), rel=0, abs=0.05 * unit)
+    assert run(document, x_offset + steps)[0][:, 0] == expected
+    assert gateprop.import_network(document).model.predict(x_offset + steps) == expected
+
+
+def test_ordinary_values_stay_float32():
+    graph = exported(load_diabetes(return_X_y=True))[1].graph
+    kinds = {each.type.tensor_type.elem_type for each in (*graph.input, *graph.output)}
+    assert kinds == {onnx.TensorProto.FLOAT}

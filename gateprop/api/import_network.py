@@ -1,26 +1,22 @@
 """`import_network`: take over a network that was trained elsewhere."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from gateprop.data import Encoding, Source
-from gateprop.data.encoding import TASKS
 from gateprop.data.table import UNKNOWN, distinct
 from gateprop.data.wording import listing, quote
 from gateprop.defaults.choices import Recipe
 from gateprop.errors import InputError
 from gateprop.files import PathLike, check_writable
-from gateprop.golden.network.shape import Activation
 from gateprop.importing.agreement import Agreement, compare
 from gateprop.importing.conversion import Choices, convert
 from gateprop.importing.original import Original
-from gateprop.importing.python_readers import read_arrays, read_sklearn
-from gateprop.importing.sample import ASSUMED_PEAK, Sample, random_sample, read_sample
+from gateprop.importing.sample import Sample, random_sample, read_sample
+from gateprop.importing.sources import read_network
+from gateprop.importing.task import check_task, guess_task
 from gateprop.model import Model
 from gateprop.options import Columns, native
 
@@ -62,7 +58,7 @@ def import_network(
     input_range: tuple[float, float] | None = None,
     task: str | None = None,
     labels: Sequence | None = None,
-    weight_bits: int = Recipe.weight_bits,
+    weight_bits: int | None = None,
     activation_frac: int | None = None,
     rate: float | None = None,
     seed: int = Recipe.seed,
@@ -71,7 +67,8 @@ def import_network(
 
     `source` is an ONNX file or model, a fitted scikit-learn MLP or pipeline, or a list of
     (weights, biases) with `activations`. Formats are chosen from `data`, which may have targets
-    or not, or else from the `input_range` that all inputs keep to.
+    or not, or else from the `input_range` that all inputs keep to. One of them is needed unless
+    the network scales its inputs itself.
     """
     if output is not None:
         check_writable(Path(output))
@@ -85,21 +82,24 @@ def import_network(
         rate=native(rate),
         seed=native(seed),
     )
-    original = _read(source, activations)
-    task, notes = _choose_task(original, task or ("classify" if labels is not None else None))
-    plain = _plain_encoding(original, task, original.labels if labels is None else labels)
-
+    original = read_network(source, activations)
+    task = task or ("classify" if labels is not None else original.task)
+    if task is not None:
+        check_task(original, task)
     if data is None:
         sample = random_sample(original, input_range)
     else:
-        sample = read_sample(data, original, plain, target, drop)
-    notes += sample.notes
-    if sample.profile is None:
-        scaled = " once scaled" * bool(np.any(original.input_scaling.scale != 1))
-        notes.append(
-            f"assumed that inputs lie within +-{ASSUMED_PEAK}{scaled}; "
-            "--data or --input-range fits the formats to yours"
-        )
+        sample = read_sample(data, original, task, target, drop)
+    notes = list(sample.notes)
+    if task is None:
+        task, evidence = guess_task(original, sample)
+        check_task(original, task)
+        notes.append(f"guessed the task: {task}, as {evidence} (--task overrides)")
+    plain = _plain_encoding(original, task, original.labels if labels is None else labels)
+    if len(sample.target_places) != len(plain.target_columns):
+        sample = replace(sample, target_places=(), target_is_guessed=False)
+    if task == "classify":
+        sample.check_classes(len(plain.labels))
     if task == "classify" and labels is None and (found := _labels_in(sample, plain)):
         names = listing([quote(label) for label in found])
         if original.labels is None:
@@ -124,41 +124,6 @@ def import_network(
     if output is not None:
         model.save(output)
     return Import(model, agreement, tuple(notes))
-
-
-def _read(source: Any, activations: Sequence[str] | None) -> Original:
-    if isinstance(source, list | tuple):
-        return read_arrays(source, activations)
-    if activations is not None:
-        raise InputError("activations go with a list of layers; other sources have their own")
-    is_path = isinstance(source, str | os.PathLike)
-    if is_path or hasattr(source, "opset_import"):
-        from gateprop.importing.onnx_reader import read_onnx  # onnx is slow to import.
-
-        return read_onnx(Path(source) if is_path else source)
-    return read_sklearn(source)
-
-
-def _choose_task(original: Original, task: str | None) -> tuple[str, list[str]]:
-    """The task, and a note if it had to be guessed."""
-    last, scaling = original.layers[-1].activation, original.target_scaling
-    rescaled = bool(np.any(scaling.scale != 1) or np.any(scaling.offset))
-    notes = []
-    if (task := task or original.task) is None:
-        # A lone sum is a quantity more often than a logit, and several the other way round.
-        decides = last is Activation.SIGMOID or last.is_threshold
-        classes = decides or (original.outputs > 1 and last is not Activation.RELU)
-        task, other = (
-            ("classify", "regress") if classes and not rescaled else ("regress", "classify")
-        )
-        notes.append(f"guessed the task: {task} (--task {other} overrides)")
-    if task not in TASKS:
-        raise InputError(f"the task is one of {', '.join(TASKS)}, not {quote(task)}")
-    if task == "regress" and (original.softmax or last.is_threshold):
-        raise InputError(f"{original.name} chooses between classes, so it cannot regress")
-    if task != "regress" and (last is Activation.RELU or rescaled):
-        raise InputError(f"{original.name} has ReLU or rescaled outputs, so it cannot {task}")
-    return task, notes
 
 
 def _plain_encoding(original: Original, task: str, labels: Sequence | None) -> Encoding:

@@ -3,14 +3,14 @@
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import joblib
 import numpy as np
 
-from gateprop.api.run import MODEL_FILE, RunOptions, run
+from gateprop.api.run import MODEL_FILE, Run, RunOptions, run
 from gateprop.data import Dataset, Source
 from gateprop.defaults.choices import Recipe, design
 from gateprop.errors import InputError
@@ -19,7 +19,7 @@ from gateprop.golden.learning.epochs import check_epochs
 from gateprop.golden.network.shape import Rounding
 from gateprop.options import CoreOptions, DataOptions, RecipeOptions, only, refuse_unknown
 from gateprop.progress import Progress, silent
-from gateprop.sweeping.result import Sweep
+from gateprop.sweeping.comparison import Comparison
 from gateprop.sweeping.trials import FOLDS, Candidate, Point, memory_bits, trial
 from gateprop.sweeping.workers import workers
 from gateprop.training import as_dataset, prepare, problem_of
@@ -27,6 +27,23 @@ from gateprop.training import as_dataset, prepare, problem_of
 FIGURE_FILE, TABLE_FILE = "sweep.svg", "sweep.csv"
 MAX_SEEDS = 1000
 _MANY_ROWS = 10_000  # From here on, two folds hold enough validation rows.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sweep(Comparison):
+    confirmation: Run | None = None  # The recommended format, trained on all the training rows.
+    files: tuple[Path, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        """False if the hardware and the golden model differed."""
+        return self.confirmation is None or self.confirmation.passed
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        rows = {"rows": {"train": len(self.dataset.train), "test": len(self.dataset.test)}}
+        confirmed = self.confirmation.summary() if self.confirmation else rows
+        return confirmed | {"sweep": super().summary(), "files": [str(path) for path in self.files]}
 
 
 def sweep(

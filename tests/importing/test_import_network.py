@@ -1,4 +1,3 @@
-import itertools
 import json
 
 import numpy as np
@@ -21,17 +20,13 @@ from gateprop.golden.network.shape import Activation
 from gateprop.importing import conditioning
 from gateprop.importing.original import Scaling
 from gateprop.importing.python_readers import read_arrays
-from tests.importing.graphs import Chain
+from tests.importing.graphs import Chain, random_layers
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 
-def random_layers(shape, seed=0):
-    random = np.random.RandomState(seed)
-    return [
-        (random.randn(inputs, neurons) / inputs**0.5, 0.2 * random.randn(neurons))
-        for inputs, neurons in itertools.pairwise(shape)
-    ]
+def told_of(inputs, with_data):
+    return {"data": inputs} if with_data else {"input_range": (inputs.min(), inputs.max())}
 
 
 def small_mlp():
@@ -40,7 +35,7 @@ def small_mlp():
 
 @pytest.mark.parametrize("with_data", [False, True])
 def test_digits_agree_and_every_product_fits_a_multiplier(digits, digits_mlp, with_data):
-    result = import_network(digits_mlp, data=digits[0] if with_data else None)
+    result = import_network(digits_mlp, **told_of(digits[0], with_data))
     assert np.mean(result.model.predict(digits[1]) == digits_mlp.predict(digits[1])) >= 0.995
     network = result.model.network
     assert max(network.sample_bits + 1, network.weight_bits, network.rate.width) <= 16
@@ -68,7 +63,7 @@ def test_accuracy_holds_when_a_softmax_learns_on_as_logistic_outputs(
     layers = list(zip(digits_mlp.coefs_, digits_mlp.intercepts_, strict=True))
     layers[-1] = (layers[-1][0] + 0.5, layers[-1][1] + 20)
     model = import_network(
-        layers, activations=["relu", "relu", "softmax"], data=inputs if with_data else None
+        layers, activations=["relu", "relu", "softmax"], **told_of(inputs, with_data)
     ).model
     training = gateprop.train(
         (inputs, labels), test=(test_inputs, test_labels), resume=model, epochs=epochs
@@ -177,7 +172,11 @@ PAIR = random_layers((2, 3))
         ([np.eye(2)], {"activations": ["relu"]}, "must be a pair"),
         ([(np.eye(2), [1, 2, 3])], {"activations": ["relu"]}, "3 biases"),
         ([(np.zeros((2000, 1001)), None)], {"activations": ["relu"]}, "limits are 2,000,000"),
-        (PAIR, {"activations": ["softmax"], "labels": "ab"}, "needs 3 different labels"),
+        (
+            PAIR,
+            {"activations": ["softmax"], "labels": "ab", "input_range": (0, 1)},
+            "needs 3 different labels",
+        ),
         (PAIR, {"activations": ["softmax"], "task": "regress"}, "cannot regress"),
         (PAIR, {"activations": ["relu"], "task": "classify"}, "cannot classify"),
         (PAIR, {"activations": ["softmax"], "data": np.ones((3, 7))}, "has 7 columns"),
@@ -247,9 +246,9 @@ def test_a_refused_file_leaves_the_output_alone(tmp_path, capsys):
     assert saved.read_text() == "precious"
 
 
-def test_predict_reports_inputs_past_the_assumed_range(tmp_path, capsys):
+def test_predict_reports_inputs_past_the_range_given(tmp_path, capsys):
     saved, table = tmp_path / "model.safetensors", tmp_path / "rows.csv"
-    import_network(PAIR, saved, activations=["softmax"])
+    import_network(PAIR, saved, activations=["softmax"], input_range=(-32, 32))
     table.write_text("1,2\n3,400\n")
     assert main(["predict", str(saved), str(table)]) == 0
     assert "1 value outside the trained range" in capsys.readouterr().err

@@ -1,12 +1,10 @@
-"""What a sweep found."""
+"""How the formats that were trained with compare with float."""
 
 import csv
 import io
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
-from gateprop.api.run import Run
 from gateprop.data import Dataset
 from gateprop.sweeping.trials import Point
 
@@ -14,13 +12,11 @@ _ROUNDING_ERROR = 1e-9  # So that a loss of exactly the limit is within it.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Sweep:
+class Comparison:
     dataset: Dataset
     points: tuple[Point, ...]  # By rising memory.
     float_score: float
     max_loss: float  # In points, which are hundredths of a score.
-    confirmation: Run | None = None  # The recommended format, trained on all the training rows.
-    files: tuple[Path, ...] = ()
 
     @property
     def measure(self) -> str:
@@ -36,11 +32,6 @@ class Sweep:
         good = [point for point in self.points if self.is_within(point)]
         return min(good, key=lambda point: (point.memory_bits, -point.score), default=None)
 
-    @property
-    def passed(self) -> bool:
-        """False if the hardware and the golden model differed."""
-        return self.confirmation is None or self.confirmation.passed
-
     def loss(self, point: Point) -> float:
         """Points below float."""
         return 100 * (self.float_score - point.score)
@@ -49,9 +40,8 @@ class Sweep:
         return self.loss(point) <= self.max_loss + _ROUNDING_ERROR
 
     def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
         best = self.recommended
-        sweep = {
+        return {
             "measure": self.measure.lower(),
             "seeds": self.seeds,
             "float": self.float_score,
@@ -59,9 +49,6 @@ class Sweep:
             "recommended": self._record(best) if best else None,
             "points": [self._record(point) for point in self.points],
         }
-        rows = {"rows": {"train": len(self.dataset.train), "test": len(self.dataset.test)}}
-        confirmed = self.confirmation.summary() if self.confirmation else rows
-        return confirmed | {"sweep": sweep, "files": [str(path) for path in self.files]}
 
     def to_csv(self) -> str:
         records = [self._record(point) for point in self.points]
