@@ -9,7 +9,7 @@ import numpy as np
 
 from gateprop.data import Encoding, Source, load_inputs
 from gateprop.errors import InputError
-from gateprop.files import PathLike, write_files
+from gateprop.files import MODEL, PathLike, check_outputs, write_files
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.learning.epochs import Plan
 from gateprop.golden.network.learner import FixedLearner, Pass, raw_rate
@@ -52,6 +52,7 @@ class Model:
         return read_model(Path(path))
 
     def save(self, path: PathLike) -> None:
+        check_outputs((path, MODEL))
         write_files({Path(path): self.to_bytes()})
 
     def to_bytes(self) -> bytes:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -22,3 +24,9 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def earlier():
+    """The bytes of a model file, to put where a command is about to write."""
+    return (Path(__file__).parent / "models" / "v1_perceptron.safetensors").read_bytes()

@@ -109,14 +109,14 @@ def test_an_unwritable_place_is_refused_before_training(cli, tmp_path):
     assert (tmp_path / "file").read_text() == "mine"
 
 
-def test_an_interrupted_run_spares_the_earlier_model(cli, tmp_path, monkeypatch):
+def test_an_interrupted_run_spares_the_earlier_model(cli, tmp_path, monkeypatch, earlier):
     def interrupt(descriptor):
         raise KeyboardInterrupt
 
-    (tmp_path / "model").write_text("earlier")
+    (tmp_path / "model").write_bytes(earlier)
     monkeypatch.setattr("os.fsync", interrupt)
     assert cli("train", "and", "-o", tmp_path / "model") == (130, "", "gateprop: interrupted\n")
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("model", "earlier")]
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("model", earlier)]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

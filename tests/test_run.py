@@ -70,7 +70,7 @@ def test_a_partial_check_ends_on_the_trained_weights(monkeypatch, budget):
     assert result.verification.lockstep.state.weights_sha256 == result.model.state.weights_sha256
 
 
-def test_a_mismatch_fails_the_run_and_spares_the_earlier_model(cli, tmp_path, monkeypatch):
+def test_a_mismatch_fails_the_run_and_spares_the_earlier_model(cli, tmp_path, monkeypatch, earlier):
     open_driver = running.open_driver
 
     def with_a_stuck_input(*arguments):
@@ -80,11 +80,11 @@ def test_a_mismatch_fails_the_run_and_spares_the_earlier_model(cli, tmp_path, mo
         return driver
 
     monkeypatch.setattr(running, "open_driver", with_a_stuck_input)
-    (tmp_path / "model.safetensors").write_text("earlier")
+    (tmp_path / "model.safetensors").write_bytes(earlier)
     status, out, _ = cli("run", "and", "--perceptron", "-o", tmp_path)
     assert status == 1
     assert "FAILED" in out
     assert "sample 0" in out
-    assert (tmp_path / "model.safetensors").read_text() == "earlier"
+    assert (tmp_path / "model.safetensors").read_bytes() == earlier
     assert "lane0_accumulator" in (tmp_path / "mismatch.vcd").read_text()
     assert not (tmp_path / "verilog").exists()

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from gateprop.bundle.contents import design_files
 from gateprop.bundle.design import DEFAULT_CLOCK_MHZ, Design
 from gateprop.bundle.folder import write_bundle
-from gateprop.files import PathLike, check_writable
+from gateprop.files import PathLike, check_folder
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE
 from gateprop.model import Model, as_model
@@ -41,9 +41,10 @@ def export(
     `bus` is "stream" or "axi". `clock_mhz` goes into the clock constraint and the datasheet.
     """
     refuse_unknown(CoreOptions, options)
-    model = as_model(model)
+    inputs, model = [model], as_model(model)
     design = Design(model, model.core(**options), module, bus, clock_mhz)
-    check_writable(Path(output, "Makefile"))
+    check_folder(output, ["Makefile"], inputs)
     files = design_files(design)
+    check_folder(output, files, inputs)
     notes = write_bundle(Path(output), files)
     return Export(design.core, design.top, tuple(Path(output, name) for name in files), (*notes,))

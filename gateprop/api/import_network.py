@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from gateprop.data import Encoding, Source
@@ -10,7 +9,7 @@ from gateprop.data.table import UNKNOWN, distinct
 from gateprop.data.wording import listing, quote
 from gateprop.defaults.choices import Recipe
 from gateprop.errors import InputError
-from gateprop.files import PathLike, check_writable
+from gateprop.files import MODEL, PathLike, check_outputs
 from gateprop.importing.agreement import Agreement, compare
 from gateprop.importing.conversion import Choices, convert
 from gateprop.importing.original import Original
@@ -70,8 +69,7 @@ def import_network(
     or not, or else from the `input_range` that all inputs keep to. One of them is needed unless
     the network scales its inputs itself.
     """
-    if output is not None:
-        check_writable(Path(output))
+    check_outputs((output, MODEL), inputs=[source, data])
     if data is not None and input_range is not None:
         raise InputError("give either data or the inputs' range, not both")
     if data is None and (target or drop):

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from gateprop.data.wording import quote
 from gateprop.errors import InputError
-from gateprop.files import PathLike
+from gateprop.files import MODEL, PathLike, check_outputs
 from gateprop.model import Model, as_model
 
 _MOST_BYTES_A_WORD = 64
@@ -26,6 +26,7 @@ def read_back(
     `dump` has all weights, then the seed and the step, as 32-bit words in the order of the C
     header's `read_state`: numbers, or a file of them in hex, decimal or little-endian binary.
     """
+    check_outputs((output, MODEL), inputs=[dump])
     model = as_model(model)
     count = model.network.weight_count + 2
     if isinstance(dump, str | os.PathLike):

@@ -10,7 +10,7 @@ from gateprop.bundle.contents import bundle_files
 from gateprop.bundle.folder import write_bundle
 from gateprop.data import Dataset, Source
 from gateprop.errors import InputError
-from gateprop.files import PathLike, check_writable, write_files
+from gateprop.files import PathLike, check_folder, write_files
 from gateprop.golden.bench.actions import Action, Load, ReadBack, Stalls
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.learning.epochs import check_epochs, epoch_order
@@ -88,9 +88,8 @@ def run(
     """
     refuse_unknown(RunOptions, options)
     check_epochs(epochs or 0)
-    if output is not None:
-        for name in (Path(MODEL_FILE), Path(VERILOG_FOLDER, MODEL_FILE), *possible_files()):
-            check_writable(Path(output, name))
+    inputs = [data, options.get("test")]
+    check_folder(output, folder_files(), inputs)
     start = prepare(data, resume, **only(TrainOptions, options))
     core = start.model.core(**only(CoreOptions, options))
     if not core.learning:
@@ -127,7 +126,13 @@ def run(
         return done
 
     report = report_files(training, verification, advice, sections, done.share_checked)
+    check_folder(Path(output, VERILOG_FOLDER), bundle.result(), [*inputs, resume])
     return _write(done, Path(output), bundle.result(), report)
+
+
+def folder_files() -> list[PathLike]:
+    """What `run` may write or remove in its folder. The Makefile stands for the bundle."""
+    return [MODEL_FILE, MISMATCH_FILE, Path(VERILOG_FOLDER, "Makefile"), *possible_files()]
 
 
 def _write(

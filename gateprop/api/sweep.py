@@ -10,11 +10,11 @@ from typing import Any
 import joblib
 import numpy as np
 
-from gateprop.api.run import MODEL_FILE, Run, RunOptions, run
+from gateprop.api.run import Run, RunOptions, folder_files, run
 from gateprop.data import Dataset, Source
 from gateprop.defaults.choices import Recipe, design
 from gateprop.errors import InputError
-from gateprop.files import PathLike, check_writable, write_files
+from gateprop.files import PathLike, check_folder, write_files
 from gateprop.golden.learning.epochs import check_epochs
 from gateprop.golden.network.shape import Rounding
 from gateprop.options import CoreOptions, DataOptions, RecipeOptions, only, refuse_unknown
@@ -70,9 +70,7 @@ def sweep(
     refuse_unknown(RunOptions, options)
     _check_numbers(seeds, max_loss, jobs)
     check_epochs(epochs or 0)
-    if output is not None:
-        for name in (FIGURE_FILE, TABLE_FILE, MODEL_FILE):
-            check_writable(Path(output, name))
+    check_folder(output, [FIGURE_FILE, TABLE_FILE, *folder_files()], [data, options.get("test")])
     lists = (_distinct(weight_bits), _distinct(activation_frac), _distinct(rounding))
     candidates = [Candidate(*each) for each in itertools.product(*lists)]
     if not candidates:

@@ -9,10 +9,10 @@ import numpy as np
 
 from gateprop.data import Dataset, Source
 from gateprop.errors import GatepropError, InputError
-from gateprop.files import PathLike, check_writable, write_files
+from gateprop.files import PathLike, check_folder, write_files
 from gateprop.fpga.devices import Device, Resources, find_device
 from gateprop.fpga.fit import fit
-from gateprop.fpga.flow import NETLIST, place_and_route, synthesize
+from gateprop.fpga.flow import folder_files, place_and_route, synthesize
 from gateprop.fpga.layout import Layout
 from gateprop.fpga.tools import find_tool
 from gateprop.golden.bench.actions import Action, Samples
@@ -109,17 +109,17 @@ def synth(
     refuse_unknown(CoreOptions, options)
     if not 1 <= seeds <= MAX_SEEDS:
         raise InputError(f"there can be 1 to {MAX_SEEDS} placer seeds, not {seeds}")
+    inputs = [model, data]
+    check_folder(output, folder_files(seeds), inputs)
     model, target = as_model(model), find_device(device)
     core = fit(model.core(**options), target, choose_lanes=options.get("lanes") is None)
     # Whatever can fail at once must not wait for the minutes that the tools take.
     for tool in ("yosys", f"nextpnr-{target.family.name}"):
         find_tool(tool)
-    if output is not None:
-        check_writable(Path(output, NETLIST))
     dataset = None if data is None else as_dataset(data, encoding=model.encoding)
 
     train_cycles, infer_cycles = _count_cycles(model, core, dataset, progress)
-    layouts = _lay_out(model, core, target, seeds, output, progress)
+    layouts = _lay_out(model, core, target, seeds, output, inputs, progress)
     notes = list(dataset.notes if dataset else ())
     if core.single_port:
         notes.append(
@@ -143,6 +143,7 @@ def _lay_out(
     device: Device,
     seeds: int,
     output: PathLike | None,
+    inputs: list[object],
     progress: Progress,
 ) -> tuple[Layout, ...]:
     with tempfile.TemporaryDirectory(prefix="gateprop-") as name:
@@ -158,7 +159,9 @@ def _lay_out(
         finally:
             # The logs matter most when a tool has failed.
             if output is not None:
-                write_files({Path(output, f.name): f.read_bytes() for f in folder.iterdir()})
+                files = {file.name: file.read_bytes() for file in folder.iterdir()}
+                check_folder(output, files, inputs)
+                write_files({Path(output, name): data for name, data in files.items()})
 
 
 def _count_cycles(

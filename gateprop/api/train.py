@@ -1,10 +1,9 @@
 """`train`: from a table to a model, in the golden model and beside it in float."""
 
-from pathlib import Path
 from typing import Unpack
 
 from gateprop.data import Dataset, Source
-from gateprop.files import PathLike, check_writable
+from gateprop.files import MODEL, PathLike, check_outputs
 from gateprop.golden.learning.epochs import check_epochs
 from gateprop.model import Model
 from gateprop.options import TrainOptions
@@ -23,8 +22,7 @@ def train(
     **options: Unpack[TrainOptions],
 ) -> Training:
     """Train a new model on `data`, or go on with `resume`, and save it as `output` if given."""
-    if output is not None:
-        check_writable(Path(output))
+    check_outputs((output, MODEL), inputs=[data, options.get("test")])
     check_epochs(epochs or 0)
     start = prepare(data, resume, **options)
     training = train_from(start, epochs, compare_float=compare_float, progress=progress)

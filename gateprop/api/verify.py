@@ -5,7 +5,7 @@ from typing import Unpack
 
 from gateprop.data import Dataset, Source
 from gateprop.errors import InputError
-from gateprop.files import PathLike, check_writable, write_files
+from gateprop.files import WAVEFORM, PathLike, check_outputs, write_files
 from gateprop.golden.bench.actions import Stalls
 from gateprop.model import Model, as_model
 from gateprop.options import CoreOptions, DataOptions, native, only, refuse_unknown
@@ -46,13 +46,12 @@ def verify(
     samples. `verilog` is checked at its ports, in place of the core. The model is not changed.
     """
     refuse_unknown(VerifyOptions, options)
+    check_outputs((vcd, WAVEFORM), inputs=[model, data, options.get("test"), verilog])
     model = as_model(model)
     core, stalls = model.core(**only(CoreOptions, options)), Stalls.random(stall, model.state.seed)
     sim = sim or ("icarus" if verilog else "cxxrtl")
     if samples is not None and samples < 1:
         raise InputError(f"at least 1 sample must be checked, not {samples}")
-    if vcd is not None:
-        check_writable(Path(vcd))
     open_driver = start_driver(sim, core, model.state, None if verilog is None else Path(verilog))
     dataset = as_dataset(data, encoding=model.encoding, **only(DataOptions, options))
     if samples is None:

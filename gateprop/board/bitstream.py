@@ -11,7 +11,7 @@ from typing import Any, Unpack
 from gateprop.board.boards import Board, choose_core, find_board
 from gateprop.board.clocking import DEFAULT_BAUD, PLL_FILE, Pll, bit_clocks, check_baud, write_pll
 from gateprop.errors import InputError, ToolError
-from gateprop.files import PathLike, check_writable, write_files
+from gateprop.files import PathLike, check_folder, write_files
 from gateprop.fpga.devices import ICE40, Device, Resources, find_device
 from gateprop.fpga.fit import DoesNotFitError
 from gateprop.fpga.flow import NETLIST, place_and_route, write_verilog
@@ -29,6 +29,7 @@ from gateprop.progress import Progress, silent
 
 _TOP = "gateprop"
 _VERILOG = f"{DESIGN_MODULE}.v"
+_LOG = "nextpnr.log"
 _SEEDS = 3  # Placements to try at a clock,
 _WITHIN_LUCK = 0.9  # as long as each comes this near.
 
@@ -84,7 +85,7 @@ def build(
     check_baud(baud)
     if mhz is not None and not 16 <= mhz <= 275:
         raise InputError(f"the PLL makes 16 to 275 MHz, not {mhz:g}")
-    check_writable(Path(output, _VERILOG))
+    check_folder(output, (_VERILOG, _LOG, f"{_TOP}.bin", f"{_TOP}.bit"), inputs=[model])
     core = choose_core(as_model(model), board, **only(CoreOptions, options))
     family = find_device(board.device).family
     for tool in ("yosys", f"nextpnr-{family.name}", "icepack" if family is ICE40 else "ecppack"):
@@ -180,7 +181,7 @@ class _Attempt:
         return {
             bitstream: (self._folder / bitstream).read_bytes(),
             _VERILOG: self._verilog.encode(),
-            "nextpnr.log": (self._folder / f"nextpnr{layout.seed}.log").read_bytes(),
+            _LOG: (self._folder / f"nextpnr{layout.seed}.log").read_bytes(),
         }
 
     def _placed_device(self) -> Device:

@@ -1,7 +1,6 @@
 """`train`, `predict` and `pull`: work that a board does, held to the golden model."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -10,7 +9,7 @@ from gateprop.board.connection import SIMULATED, PortOptions, Traffic, connect
 from gateprop.board.errors import BoardMismatchError, LinkError
 from gateprop.board.ports import Port
 from gateprop.data import Dataset, Source, load_inputs
-from gateprop.files import PathLike, check_writable
+from gateprop.files import MODEL, PathLike, check_outputs
 from gateprop.golden.learning.epochs import MAX_EPOCHS, check_epochs, epoch_order
 from gateprop.golden.network.fixed import STEP_MASK
 from gateprop.golden.network.learner import FixedLearner
@@ -93,8 +92,7 @@ def train(
     """
     refuse_unknown(BoardOptions, options)
     check_epochs(epochs or 0)
-    if output is not None:
-        check_writable(Path(output))
+    check_outputs((output, MODEL), inputs=[data, options.get("test")])
     model = as_model(model)
     with connect(port, model, progress, options) as session:
         if not session.config.core.learning:
@@ -182,8 +180,7 @@ def pull(
     board got, and must agree. A board on the port "sim" is new, so it is given `model` first.
     """
     refuse_unknown(BoardOptions, options)
-    if output is not None:
-        check_writable(Path(output))
+    check_outputs((output, MODEL), inputs=[data, options.get("test")])
     model = as_model(model)
     with connect(port, model, progress, options) as session:
         if port == SIMULATED:

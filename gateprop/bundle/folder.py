@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gateprop.errors import InputError
-from gateprop.files import check_writable, write_files
+from gateprop.files import check_folder, write_files
 
 MANIFEST = "_files.sha256"  # After the module's name. `sha256sum -c` reads it.
 _SHARED = "Makefile"  # The same for every core.
@@ -26,8 +26,7 @@ def write_bundle(
     The files `beside` are written in the same step.
     """
     own = next(name for name in files if name.endswith(MANIFEST))
-    for name in files:
-        check_writable(folder / name)
+    check_folder(folder, files)
     manifests = {path.name: _entries(path) for path in sorted(folder.glob(f"*{MANIFEST}"))}
     earlier = manifests.pop(own, {})
     shared = {entries[_SHARED] for entries in manifests.values() if _SHARED in entries}

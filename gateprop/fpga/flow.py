@@ -23,6 +23,13 @@ _FIRST_RUN = "Preparing to run"  # A `yowasp` tool is compiling itself.
 _CONTENTS = re.compile(r"  initial begin\n    (\w+)\[0\] = (?:.*'h\w+;\n)+  end\n")
 
 
+def folder_files(seeds: int) -> list[str]:
+    """What the flow leaves in its folder, apart from the memories' contents."""
+    placed = ("report{}.json", "routed{}.json", "nextpnr{}.log")
+    each_seed = [name.format(seed + 1) for name in placed for seed in range(seeds)]
+    return [_VERILOG, f"{TOP}.il", "synthesis.ys", "yosys.log", NETLIST, *each_seed]
+
+
 def synthesize(
     core: CoreConfig, state: State, device: Device, folder: Path, progress: Progress = silent
 ) -> None:

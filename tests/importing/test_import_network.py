@@ -237,13 +237,13 @@ def test_command_line_from_import_to_further_training_and_back(tmp_path, capsys)
     assert Model.load(saved).encoding.labels == (3, 1, 2)
 
 
-def test_a_refused_file_leaves_the_output_alone(tmp_path, capsys):
+def test_a_refused_file_leaves_the_output_alone(tmp_path, capsys, earlier):
     net, saved = tmp_path / "net.onnx", tmp_path / "model.safetensors"
     onnx.save(Chain("n", 2).gemm(2, 2).then("Gelu").model(), net)
-    saved.write_text("precious")
+    saved.write_bytes(earlier)
     assert main(["import", str(net), "-o", str(saved)]) == 2
     assert capsys.readouterr().err == f"gateprop: {net} uses the unsupported operator 'Gelu'\n"
-    assert saved.read_text() == "precious"
+    assert saved.read_bytes() == earlier
 
 
 def test_predict_reports_inputs_past_the_range_given(tmp_path, capsys):
