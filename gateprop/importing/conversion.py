@@ -21,11 +21,11 @@ from gateprop.importing.sizing import Widths, design, weight_format
 from gateprop.model import Model
 
 # The first of each fit 16 x 16 multipliers. Each two bits make the tables eight times as large.
-_WORD_BITS, _TABLE_FRACS = (16, 20, 24), (10, 12, 14)
+_WORD_BITS, _TABLE_FRACS = (16, 18, 21, 24), (10, 12, 14, 16)
 _WELL_SCALED_PEAKS = (0.5, 8)
-# Errors of the last sums, over their deviation: one that ends the search, and one that is not
-# worth wider words.
-_NEGLIGIBLE_ERROR, _TOLERABLE_ERROR = 0.002, 0.006
+# Errors over the answers' deviation: one that ends the search, and one not worth wider words. A
+# class changes only near a boundary, but every error shows in a quantity.
+_CLASS_ERRORS, _QUANTITY_ERRORS = (0.002, 0.006), (0.001, 0.0025)
 _CLEAR_GAIN = 0.7
 
 
@@ -51,7 +51,9 @@ def convert(original: Original, plain: Encoding, sample: Sample, choices: Choice
         last = replace(original.layers[-1], activation=Activation.SIGMOID)
         original = replace(original.with_layer(-1, last), softmax=False)
     original = conditioning.with_moderate_signals(original, sample.rows)
-    exact = original.evaluate(sample.rows)[0]
+    regress = plain.task == "regress"
+    negligible, tolerable = _QUANTITY_ERRORS if regress else _CLASS_ERRORS
+    exact = original.signals(sample.rows)[-1] if regress else original.evaluate(sample.rows)[0]
     deviation = exact.std(axis=0).mean() or np.abs(exact).max()
 
     best, least_error, refusal = None, np.inf, None
@@ -62,12 +64,13 @@ def convert(original: Original, plain: Encoding, sample: Sample, choices: Choice
             except InputError as unfit:  # Another variant's signals may be smaller.
                 refusal = refusal or unfit
                 continue
-            error = np.sqrt(np.square(fixed_answers(model, sample.rows)[0] - exact).mean())
-            if error <= _NEGLIGIBLE_ERROR * deviation:
+            sums, outputs = fixed_answers(model, sample.rows)
+            error = np.sqrt(np.square((outputs if regress else sums) - exact).mean())
+            if error <= negligible * deviation:
                 return model
             if best is None or error < _CLEAR_GAIN * least_error:
                 best, least_error = model, error
-        if least_error <= _TOLERABLE_ERROR * deviation:
+        if least_error <= tolerable * deviation:
             break
     if best is None:
         raise refusal or AssertionError
@@ -78,7 +81,7 @@ def _tiers(original: Original, choices: Choices) -> Iterator[list[Widths]]:
     """The widths to try, by rising size of multiplier. What the user chose stays."""
     tables = any(layer.activation.has_table for layer in original.layers[:-1])
     for at, bits in enumerate(_WORD_BITS):
-        fracs = _TABLE_FRACS[min(at, 1) : at + 2] if tables else _TABLE_FRACS[:1]
+        fracs = _TABLE_FRACS[at : at + 1 + tables]
         yield [
             Widths(weight_bits=choices.weight_bits or bits, signal_bits=bits, table_frac=frac)
             for frac in ([choices.activation_frac] if choices.activation_frac else fracs)
