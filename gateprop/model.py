@@ -4,6 +4,7 @@ import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from gateprop.golden.learning.epochs import Plan
 from gateprop.golden.network.learner import FixedLearner, Pass, raw_rate
 from gateprop.golden.network.shape import Activation, Network
 from gateprop.golden.network.state import State, Weights
+from gateprop.model_file import model_bytes, read_model
 from gateprop.options import native
 
 DEFAULT_LANES = 8
@@ -41,15 +43,13 @@ class Model:
         ):
             raise InputError(f"the columns do not fit a {self.network} network")
 
-    def __getstate__(self) -> dict[str, object]:
+    def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves out the cached learner, whose arrays must stay writable."""
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     @classmethod
     def load(cls, path: PathLike) -> "Model":
-        from gateprop.model_file import read_model
-
-        return read_model(Path(path))
+        return read_model(Path(path), cls)
 
     def save(self, path: PathLike) -> None:
         check_outputs((path, MODEL))
@@ -57,9 +57,7 @@ class Model:
 
     def to_bytes(self) -> bytes:
         """The contents of its model file."""
-        from gateprop.model_file import model_bytes
-
-        return model_bytes(self)
+        return model_bytes(**self.__getstate__())
 
     @property
     def latest_state(self) -> State:

@@ -1,73 +1,115 @@
-"""The keyword options that several functions share. The command line has the same, with dashes."""
+"""The options that several functions share, each declared once.
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict
+From a line here come the keyword argument and its check, the command line's flag and its help,
+the field of `Recipe`, and the estimators' parameter.
+"""
 
-if TYPE_CHECKING:
-    from gateprop.data import Source
+from collections.abc import Sequence
+from typing import Annotated, Any, TypedDict
+
+from gateprop.declaration import Option
+from gateprop.declaration import native as native
+from gateprop.declaration import only as only
+from gateprop.declaration import refuse_unknown as refuse_unknown
 
 Columns = str | int | Sequence[str | int]
 
+MAX_EPOCHS = 1_000_000
+_MLPS = ("MLPClassifier", "MLPRegressor")
+_CLASSIFIERS = ("MLPClassifier", "Perceptron")
+_ALL = ("MLPClassifier", "MLPRegressor", "Perceptron")
 
+
+# fmt: off
 class DataOptions(TypedDict, total=False):
     """Arguments of `gateprop.data.load_dataset`."""
 
-    target: Columns | None
-    drop: Columns
-    keep: Columns
-    test: "Source | None"
-    holdout: float
-    series: bool | None
-    task: str | None
-    classes: Sequence | None
+    target: Annotated[Columns | None, Option(
+        "what to learn: a name, or a number from 1 (default: the last)", metavar="COLUMN")]
+    drop: Annotated[Columns, Option(
+        "a column to leave out; may be repeated, like --target", default=(), metavar="COLUMN")]
+    keep: Annotated[Columns, Option(
+        "use a column although it looks like an ID or a time",
+        default=(), metavar="COLUMN", fitting=True, estimators=_ALL)]
+    test: Annotated[Any, Option("test on this file, and hold out no rows", metavar="FILE")]
+    holdout: Annotated[float, Option(
+        "share of rows to test on (default: {default})", default=0.3, metavar="F")]
+    series: Annotated[bool | None, Option(
+        "hold out the latest rows, not a stratified sample (default: guessed)")]
+    task: Annotated[str | None, Option(
+        "classify or regress (default: guessed from the target)", fitting=True)]
+    classes: Annotated[Any, Option(None)]
 
 
-class RecipeOptions(TypedDict, total=False):
-    """Fields of `gateprop.defaults.choices.Recipe`."""
+class FormatOptions(TypedDict, total=False):
+    """The number formats of a new network."""
 
-    hidden: Sequence[int] | int | None
-    perceptron: bool
-    bipolar: bool
-    bias: bool
-    margin: float | None
-    activation: str | None
-    loss: str | None
-    init: str
-    rate: float | None
-    decay: float | None
-    seed: int
-    weight_bits: int
-    weight_frac: int | None
-    activation_frac: int | None
-    delta_bits: int
-    rounding: str
+    weight_bits: Annotated[int, Option(
+        "width of a weight (default: {default})", default=16, between=(2, 32), estimators=_ALL)]
+    weight_frac: Annotated[int | None, Option(
+        "how many of them are fractional (default: to suit)", estimators=_ALL)]
+    activation_frac: Annotated[int | None, Option(
+        "fractional bits of inputs and outputs (default: 8 or 10)",
+        between=(1, 16), estimators=_ALL)]
+    delta_bits: Annotated[int, Option(
+        "width of a delta (default: {default})", default=16, between=(2, 32), estimators=_ALL)]
+    rounding: Annotated[str, Option(
+        "of updates (default: {default})",
+        default="dither", choices=("dither", "nearest", "truncate"), estimators=_ALL)]
 
 
-class TrainOptions(DataOptions, RecipeOptions, total=False):
-    pass
+class RecipeOptions(FormatOptions, total=False):
+    """The fields of `Recipe`: what to build, and how it learns."""
+
+    hidden: Annotated[Sequence[int] | int | None, Option(
+        "hidden layers, such as 32,16; 0 for none", metavar="N,N", estimators=_MLPS)]
+    perceptron: Annotated[bool, Option(
+        "one layer of step units, learning from mistakes", default=False)]
+    bipolar: Annotated[bool, Option(
+        "signals of -1 and +1: sign or tanh units", default=False, estimators=_CLASSIFIERS)]
+    bias: Annotated[bool, Option("hold every bias at zero", default=True, estimators=_ALL)]
+    activation: Annotated[str | None, Option(
+        "of the hidden layers, such as sigmoid, tanh or relu", metavar="NAME", estimators=_MLPS)]
+    init: Annotated[str, Option(
+        "first weights (default: {default})",
+        default="glorot", choices=("glorot", "uniform"), estimators=_ALL)]
+
+    loss: Annotated[str | None, Option(
+        "default: cross-entropy",
+        choices=("cross-entropy", "squared"), section="training", estimators=("MLPClassifier",))]
+    rate: Annotated[float | None, Option(
+        "learning rate of the first epoch",
+        metavar="R", section="training", resumable=True, estimators=_ALL)]
+    decay: Annotated[float | None, Option(
+        "epoch e learns at R / (1 + D * e)",
+        metavar="D", section="training", resumable=True, estimators=_ALL)]
+    margin: Annotated[float | None, Option(
+        "a perceptron also learns from sums within +-M (default: 0, unless classes overlap)",
+        metavar="M", section="training", estimators=("Perceptron",))]
+    seed: Annotated[int, Option(
+        "of first weights, order and dither (default: {default})",
+        default=0, between=(0, 2**32 - 1), section="training", estimators=_ALL)]
+
+
+class EpochOptions(TypedDict, total=False):
+    """Functions take `epochs` as an argument of its own."""
+
+    epochs: Annotated[int | None, Option(
+        "passes over the training rows", between=(0, MAX_EPOCHS), estimators=_ALL)]
 
 
 class CoreOptions(TypedDict, total=False):
     """Arguments of `Model.core`."""
 
-    lanes: int | None
-    inference_only: bool
-    skip_zeros: bool
-    single_port: bool
+    lanes: Annotated[int | None, Option(
+        "1 to 128 multipliers (default: 8, or the widest layer if that is narrower)")]
+    inference_only: Annotated[bool, Option("leave out the learning logic", default=False)]
+    skip_zeros: Annotated[bool, Option(
+        "spend clocks on zero inputs too, so that every sample takes equally long", default=True)]
+    single_port: Annotated[bool, Option(
+        "weight banks with one port and no contents", default=False)]
+# fmt: on
 
 
-def only(kind: Any, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of `options` that the TypedDict `kind` has."""
-    return {
-        name: native(value) for name, value in options.items() if name in kind.__optional_keys__
-    }
-
-
-def native(value: Any) -> Any:
-    """A NumPy scalar, as a grid search hands out, becomes Python's, which cannot overflow."""
-    return value.item() if getattr(value, "shape", None) == () else value
-
-
-def refuse_unknown(kind: Any, options: Mapping[str, Any]) -> None:
-    if unknown := options.keys() - kind.__optional_keys__:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+class TrainOptions(DataOptions, RecipeOptions, total=False):
+    pass

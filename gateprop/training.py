@@ -9,6 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from gateprop.data import Dataset, Examples, Source, load_dataset
+from gateprop.declaration import declared
 from gateprop.defaults.choices import Recipe, design, initial_weights
 from gateprop.defaults.table_facts import Problem
 from gateprop.errors import InputError
@@ -87,8 +88,8 @@ def prepare(
     refuse_unknown(TrainOptions, options)
     choices = only(RecipeOptions, options)
     if resume is not None:
-        model = as_model(resume)
-        if fixed_already := choices.keys() - {"rate", "decay"}:
+        model, known = as_model(resume), declared(RecipeOptions)
+        if fixed_already := {name for name in choices if not known[name][1].resumable}:
             raise InputError(f"a model that goes on training keeps its {min(fixed_already)}")
         changes = {name: value for name, value in choices.items() if value is not None}
         model = replace(model, plan=replace(model.plan, **changes))

@@ -68,9 +68,10 @@ def test_verify_learns_the_samples_asked_for_and_leaves_the_model_alone(cli, iri
     ("arguments", "cause"),
     [
         ("train iris --hidden many", "list of sizes"),
-        ("train iris --hidden 4,0", "a layer has 1 to"),
+        ("train iris --hidden 4,0", "needs a unit or more"),
+        ("train iris --hidden 0,0", "needs a unit or more"),
         ("train iris --hidden 60000,60000", "the limit is 2,000,000"),
-        ("train iris --weight-bits 1", "2 to 32 bits"),
+        ("train iris --weight-bits 1", "weight_bits must lie between 2 and 32"),
         ("train iris --weight-bits 32 --delta-bits 32", "the limit is 63 bits"),
         ("train iris --rate 0", "rate must be above 0"),
         ("train iris --rate nan", "rate must be above 0"),

@@ -16,7 +16,8 @@ from sklearn.utils.estimator_checks import check_dataframe_column_names_consiste
 import gateprop
 from gateprop import InputError, MLPClassifier, MLPRegressor, Perceptron
 from gateprop.cli import main
-from gateprop.options import RecipeOptions
+from gateprop.declaration import declared
+from gateprop.options import TrainOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -57,7 +58,11 @@ def test_scikit_learns_own_checks(kind):
 
 def test_every_training_option_is_a_parameter():
     parameters = {*Perceptron().get_params(), *MLPClassifier().get_params(), "perceptron"}
-    assert parameters >= RecipeOptions.__optional_keys__
+    assert parameters >= {name for name, (_, o) in declared(TrainOptions).items() if o.estimators}
+    assert MLPClassifier(4, seed=2).get_params().items() >= {"hidden": 4, "seed": 2}.items()
+    assert "margin" not in MLPClassifier().get_params()
+    with pytest.raises(TypeError, match="hidden"):
+        Perceptron(hidden=4)
 
 
 @CASES

@@ -100,7 +100,7 @@ def test_a_dask_cluster_does_the_work_and_gives_the_same_scores(iris, points):
     ("options", "cause"),
     [
         (["--weight-bits", "8,x"], "not a list of widths"),
-        (["--weight-bits", "8,40"], "2 to 32 bits"),
+        (["--weight-bits", "8,40"], "weight_bits must lie between 2 and 32"),
         (["--weight-bits", ""], "no format to try"),
         (["--rounding", "up"], "the rounding is one of"),
         (["--seeds", 0], "seeds"),

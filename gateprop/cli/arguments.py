@@ -1,16 +1,41 @@
 """Arguments that several commands share. One left out is absent, so the Python default holds."""
 
 import argparse
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, get_args
 
-from gateprop.options import only
+from gateprop.declaration import Option, declared
+from gateprop.options import (
+    Columns,
+    CoreOptions,
+    DataOptions,
+    EpochOptions,
+    FormatOptions,
+    RecipeOptions,
+)
 
 ABSENT = argparse.SUPPRESS
 
 
 def given(kind: Any, args: argparse.Namespace) -> dict[str, Any]:
     """The options of the TypedDict `kind` that the user typed."""
-    return only(kind, vars(args))
+    return {name: value for name, value in vars(args).items() if name in kind.__optional_keys__}
+
+
+def add_options(
+    parser: argparse.ArgumentParser, kind: Any, section: str, without: Collection[str] = ()
+) -> None:
+    """A flag for each option that `kind` declares, under the heading `section`."""
+    for name, (hint, option) in declared(kind).items():
+        if option.help and name not in without:
+            negated = "no-" if option.default is True else ""
+            _section(parser, option.section or section).add_argument(
+                f"--{negated}{name.replace('_', '-')}",
+                dest=name,
+                default=None if kind is EpochOptions else ABSENT,
+                help=option.help.format(default=option.default),
+                **_how_to_parse(hint, option),
+            )
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -25,57 +50,15 @@ def add_data(parser: argparse.ArgumentParser, *, fitting: bool = True) -> None:
         help="a table (CSV, TSV, xlsx, npz), a folder of MNIST's IDX files, or a built-in: "
         "and, or, nand, xor, iris, wine, cancer, digits",
     )
-    add = parser.add_argument_group("data", argument_default=ABSENT).add_argument
-    column: dict[str, Any] = {"metavar": "COLUMN", "action": "append"}
-    add("--target", **column, help="what to learn: a name, or a number from 1 (default: the last)")
-    add("--drop", **column, help="a column to leave out; may be repeated, like --target")
-    add("--test", metavar="FILE", help="test on this file, and hold out no rows")
-    add("--holdout", metavar="F", type=float, help="share of rows to test on (default: 0.3)")
-    add(
-        "--series",
-        action=argparse.BooleanOptionalAction,
-        help="hold out the latest rows, not a stratified sample (default: guessed)",
-    )
-    if fitting:
-        add("--keep", **column, help="use a column although it looks like an ID or a time")
-        add("--task", choices=["classify", "regress"], help="default: guessed from the target")
+    unfit = [name for name, (_, option) in declared(DataOptions).items() if option.fitting]
+    add_options(parser, DataOptions, "data", without=() if fitting else unfit)
 
 
 def add_recipe(parser: argparse.ArgumentParser, *, formats: bool = True) -> None:
-    add = parser.add_argument_group("network", argument_default=ABSENT).add_argument
-    add("--hidden", metavar="N,N", type=_sizes, help="hidden layers, such as 32,16; 0 for none")
-    add("--perceptron", action="store_true", help="one layer of step units, learning from mistakes")
-    add("--bipolar", action="store_true", help="signals of -1 and +1: sign or tanh units")
-    add("--no-bias", dest="bias", action="store_false", help="hold every bias at zero")
-    add("--activation", choices=["sigmoid", "tanh", "relu", "linear"], help="of the hidden layers")
-    add("--init", choices=["glorot", "uniform"], help="first weights (default: glorot)")
-
-    add = parser.add_argument_group("training", argument_default=ABSENT).add_argument
-    add("--loss", choices=["cross-entropy", "squared"], help="default: cross-entropy")
-    add("--rate", metavar="R", type=float, help="learning rate of the first epoch")
-    add("--decay", metavar="D", type=float, help="epoch e learns at R / (1 + D * e)")
-    add("--epochs", metavar="N", type=int, default=None, help="passes over the training rows")
-    add(
-        "--margin",
-        metavar="M",
-        type=float,
-        help="a perceptron also learns from sums within +-M (default: 0, unless classes overlap)",
-    )
-    add("--seed", metavar="N", type=int, help="of first weights, order and dither (default: 0)")
-    if not formats:
-        return
-
-    add = parser.add_argument_group("number formats", argument_default=ABSENT).add_argument
-    bits: dict[str, Any] = {"metavar": "N", "type": int}
-    add("--weight-bits", **bits, help="width of a weight (default: 16)")
-    add("--weight-frac", **bits, help="how many of them are fractional (default: to suit)")
-    add(
-        "--activation-frac", **bits, help="fractional bits of inputs and outputs (default: 8 or 10)"
-    )
-    add("--delta-bits", **bits, help="width of a delta (default: 16)")
-    add(
-        "--rounding", choices=["dither", "nearest", "truncate"], help="of updates (default: dither)"
-    )
+    add_options(parser, RecipeOptions, "network", without=declared(FormatOptions))
+    add_options(parser, EpochOptions, "training")
+    if formats:
+        add_options(parser, FormatOptions, "number formats")
 
 
 def add_resume(parser: argparse.ArgumentParser) -> None:
@@ -83,22 +66,12 @@ def add_resume(parser: argparse.ArgumentParser) -> None:
 
 
 def add_core(
-    parser: argparse.ArgumentParser,
-    *,
-    inference_only: bool = True,
-    lanes_default: str = "8, or the widest layer if that is narrower",
+    parser: argparse.ArgumentParser, *, inference_only: bool = True, lanes_default: str = ""
 ) -> None:
-    add = parser.add_argument_group("hardware", argument_default=ABSENT).add_argument
-    add("--lanes", metavar="N", type=int, help=f"1 to 128 multipliers (default: {lanes_default})")
-    if inference_only:
-        add("--inference-only", action="store_true", help="leave out the learning logic")
-    add(
-        "--no-skip-zeros",
-        dest="skip_zeros",
-        action="store_false",
-        help="spend clocks on zero inputs too, so that every sample takes equally long",
-    )
-    add("--single-port", action="store_true", help="weight banks with one port and no contents")
+    add_options(parser, CoreOptions, "hardware", () if inference_only else ("inference_only",))
+    if lanes_default:
+        lanes = next(action for action in parser._actions if action.dest == "lanes")
+        lanes.help = f"{str(lanes.help).partition(' (')[0]} (default: {lanes_default})"
 
 
 def add_stall(parser: argparse.ArgumentParser) -> None:
@@ -111,8 +84,28 @@ def add_stall(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _section(parser: argparse.ArgumentParser, title: str) -> Any:
+    made = (group for group in parser._action_groups if group.title == title)
+    return next(made, None) or parser.add_argument_group(title)
+
+
+def _how_to_parse(hint: Any, option: Option) -> dict[str, Any]:
+    members = set(get_args(hint) or (hint,))
+    if bool in members:
+        actions = {True: "store_false", False: "store_true", None: argparse.BooleanOptionalAction}
+        return {"action": actions[option.default]}
+    if members >= set(get_args(Columns)):
+        return {"action": "append", "metavar": option.metavar}
+    if option.choices:
+        return {"choices": option.choices, "type": str.lower}
+    for member, parse in ((Sequence[int], _sizes), (float, float), (int, int)):
+        if member in members:
+            return {"type": parse, "metavar": option.metavar or "N"}
+    return {"metavar": option.metavar}
+
+
 def _sizes(text: str) -> tuple[int, ...]:
     try:
-        return () if text == "0" else tuple(int(size) for size in text.split(","))
+        return tuple(int(size) for size in text.split(","))
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a list of sizes like 32,16") from None

@@ -2,12 +2,12 @@
 
 import enum
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
+from gateprop.declaration import only, with_defaults
 from gateprop.defaults.first_weights import first_weights
 from gateprop.defaults.table_facts import Problem
 from gateprop.errors import InputError
@@ -15,6 +15,7 @@ from gateprop.golden.learning.epochs import Plan
 from gateprop.golden.network.shape import Activation, Layer, Loss, Network, Rounding
 from gateprop.golden.network.state import Weights
 from gateprop.golden.numbers.formats import Format
+from gateprop.options import RecipeOptions
 
 Choice = TypeVar("Choice", bound=enum.StrEnum)
 
@@ -26,33 +27,16 @@ _HIDDEN_PEAK = 16  # What ReLU and linear hidden units get room for.
 _RATE_FALL = 5  # Over the planned epochs, the rate falls to 1 / (1 + this) of its start.
 
 
-class Init(enum.StrEnum):
-    GLOROT = "glorot"
-    UNIFORM = "uniform"  # The textbook's [0, 1), which stalls all but the smallest networks.
+_Fields: Any = with_defaults(RecipeOptions)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """What users choose. `None` leaves it to the data; docs/training.md has the rules."""
+class Recipe(_Fields):
+    """What users choose: a field for each of `RecipeOptions`. `None` leaves it to the data."""
 
-    hidden: Sequence[int] | int | None = None
-    perceptron: bool = False
-    bipolar: bool = False
-    bias: bool = True
-    margin: float | None = None
-    activation: str | None = None  # Of the hidden layers.
-    loss: str | None = None
-    init: str = Init.GLOROT
-    rate: float | None = None
-    decay: float | None = None
-    seed: int = 0
-    weight_bits: int = 16
-    weight_frac: int | None = None
-    activation_frac: int | None = None
-    delta_bits: int = 16
-    rounding: str = Rounding.DITHER
-
-    def __post_init__(self) -> None:
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options | only(RecipeOptions, options))
+        if self.hidden_sizes and min(self.hidden_sizes) < 1:
+            raise InputError(f"a hidden layer needs a unit or more, not {min(self.hidden_sizes)}")
         if self.perceptron and (self.hidden_sizes or self.activation or self.loss):
             raise InputError("a perceptron has no hidden layers, activation or loss to choose")
         if self.rate is not None and not 0 < self.rate <= (1 if self.perceptron else MAX_RATE):
@@ -60,21 +44,13 @@ class Recipe:
             raise InputError(f"the rate must be above 0 and at most {limit}, not {self.rate}")
         if not 0 <= (self.margin or 0) < math.inf or (self.margin and not self.perceptron):
             raise InputError("a margin is for a perceptron, and cannot be negative")
-        if not 0 <= self.seed < 2**32:
-            raise InputError(f"the seed must lie between 0 and {2**32 - 1}, not {self.seed}")
-        for name, bits in (("weights", self.weight_bits), ("deltas", self.delta_bits)):
-            if not 2 <= bits <= 32:
-                raise InputError(f"{name} need 2 to 32 bits, not {bits}")
-        if self.activation_frac is not None and not 1 <= self.activation_frac <= 16:
-            raise InputError(
-                f"activations have 1 to 16 fractional bits, not {self.activation_frac}"
-            )
 
     @property
     def hidden_sizes(self) -> tuple[int, ...] | None:
         if self.hidden is None:
             return None
-        return (int(self.hidden),) if np.isscalar(self.hidden) else tuple(map(int, self.hidden))  # type: ignore[arg-type]
+        sizes = (self.hidden,) if isinstance(self.hidden, int) else tuple(self.hidden)
+        return () if sizes == (0,) else sizes
 
 
 @dataclass(frozen=True)
@@ -95,7 +71,7 @@ def initial_weights(recipe: Recipe, network: Network, plan: Plan) -> Weights:
     """Real weights. RandomState, because NumPy promises never to change its stream."""
     random = np.random.RandomState(recipe.seed)
     matrices = [random.random_sample((stage.rows, stage.neurons)) for stage in network.stages]
-    if _choice(Init, "initialisation", recipe.init) is Init.GLOROT:
+    if recipe.init == "glorot":
         matrices = first_weights(network, plan, [2 * matrix - 1 for matrix in matrices])
     for matrix in matrices:
         matrix[0] *= network.bias
@@ -122,7 +98,7 @@ def _shape(recipe: Recipe, problem: Problem) -> _Shape:
         outer = Activation.SIGN if recipe.bipolar else Activation.STEP
     else:
         outer = Activation.LINEAR if problem.regression else default
-    return _Shape(hidden, inner, outer, _choice(Loss, "loss", recipe.loss or Loss.CROSS_ENTROPY))
+    return _Shape(hidden, inner, outer, Loss(recipe.loss or Loss.CROSS_ENTROPY))
 
 
 def _default_hidden(problem: Problem) -> int:
@@ -208,7 +184,7 @@ def _network(recipe: Recipe, problem: Problem, shape: _Shape, plan: Plan) -> Net
         layers=layers,
         rate=rate_format(rate),
         loss=shape.loss,
-        rounding=_choice(Rounding, "rounding", recipe.rounding),
+        rounding=Rounding(recipe.rounding),
         bias=recipe.bias,
         margin=math.ceil(margin * weight.one * input_format.one),
     )

@@ -4,7 +4,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -35,6 +35,10 @@ class NetworkEstimator(BaseEstimator, ABC):
     model_: Model
     _warm_up: WarmUp | None
     _fixed_options: ClassVar[dict[str, Any]] = {}
+
+    if TYPE_CHECKING:  # `with_parameters` makes it.
+
+        def __init__(self, *hidden: Any, **parameters: Any) -> None: ...
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

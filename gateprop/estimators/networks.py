@@ -2,7 +2,6 @@
 
 # ruff: noqa: N803 (scikit-learn calls the inputs X.)
 
-from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,11 +10,10 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
-from gateprop.defaults.choices import Recipe
 from gateprop.errors import InputError
 from gateprop.estimators.base import NetworkEstimator
+from gateprop.estimators.parameters import with_parameters
 from gateprop.model import Model
-from gateprop.options import Columns
 
 
 class _Classifier(ClassifierMixin, NetworkEstimator):
@@ -68,6 +66,7 @@ class _Classifier(ClassifierMixin, NetworkEstimator):
         return {"classes": np.unique(labels)}
 
 
+@with_parameters
 class Perceptron(_Classifier):
     """Rosenblatt's perceptron: one layer of threshold units that learn from their mistakes.
 
@@ -76,51 +75,10 @@ class Perceptron(_Classifier):
 
     _fixed_options: ClassVar[dict[str, Any]] = {"perceptron": True}
 
-    def __init__(
-        self,
-        *,
-        bipolar: bool = Recipe.bipolar,
-        bias: bool = Recipe.bias,
-        margin: float | None = None,
-        init: str = str(Recipe.init),
-        rate: float | None = None,
-        decay: float | None = None,
-        epochs: int | None = None,
-        seed: int = Recipe.seed,
-        weight_bits: int = Recipe.weight_bits,
-        weight_frac: int | None = None,
-        activation_frac: int | None = None,
-        delta_bits: int = Recipe.delta_bits,
-        rounding: str = str(Recipe.rounding),
-        keep: Columns = (),
-    ) -> None:
-        _store(locals())
 
-
+@with_parameters
 class MLPClassifier(_Classifier):
     """A backpropagation network with one logistic output for each class, or one for two."""
-
-    def __init__(
-        self,
-        hidden: Sequence[int] | int | None = None,
-        *,
-        activation: str | None = None,
-        loss: str | None = None,
-        bipolar: bool = Recipe.bipolar,
-        bias: bool = Recipe.bias,
-        init: str = str(Recipe.init),
-        rate: float | None = None,
-        decay: float | None = None,
-        epochs: int | None = None,
-        seed: int = Recipe.seed,
-        weight_bits: int = Recipe.weight_bits,
-        weight_frac: int | None = None,
-        activation_frac: int | None = None,
-        delta_bits: int = Recipe.delta_bits,
-        rounding: str = str(Recipe.rounding),
-        keep: Columns = (),
-    ) -> None:
-        _store(locals())
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The logistic of each output's sum; for rival classes, scaled to add up to 1.
@@ -130,28 +88,9 @@ class MLPClassifier(_Classifier):
         return self._model.probabilities(self._sums(X))
 
 
+@with_parameters
 class MLPRegressor(RegressorMixin, NetworkEstimator):
     """A backpropagation network with one linear output for each target."""
-
-    def __init__(
-        self,
-        hidden: Sequence[int] | int | None = None,
-        *,
-        activation: str | None = None,
-        bias: bool = Recipe.bias,
-        init: str = str(Recipe.init),
-        rate: float | None = None,
-        decay: float | None = None,
-        epochs: int | None = None,
-        seed: int = Recipe.seed,
-        weight_bits: int = Recipe.weight_bits,
-        weight_frac: int | None = None,
-        activation_frac: int | None = None,
-        delta_bits: int = Recipe.delta_bits,
-        rounding: str = str(Recipe.rounding),
-        keep: Columns = (),
-    ) -> None:
-        _store(locals())
 
     def partial_fit(self, X: Any, y: Any) -> Self:
         """One pass over these rows."""
@@ -165,9 +104,3 @@ class MLPRegressor(RegressorMixin, NetworkEstimator):
 
     def _target_options(self, y: np.ndarray, classes: Any) -> dict[str, Any]:
         return {"task": "regress"}
-
-
-def _store(arguments: dict[str, Any]) -> None:
-    """scikit-learn wants each parameter kept as it came, under its own name."""
-    parameters = dict(arguments)
-    vars(parameters.pop("self")).update(parameters)

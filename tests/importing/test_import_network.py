@@ -184,7 +184,11 @@ PAIR = random_layers((2, 3))
         (PAIR, {"activations": ["softmax"], "data": np.arange(15).reshape(5, 3)}, "the --target"),
         (PAIR, {"activations": ["softmax"], "data": [[1, np.inf]]}, "infinity"),
         (PAIR, {"activations": ["softmax"], "input_range": (1, 1)}, "low to high"),
-        (PAIR, {"activations": ["softmax"], "weight_bits": 40}, "2 to 32 bits"),
+        (
+            PAIR,
+            {"activations": ["softmax"], "weight_bits": 40},
+            "weight_bits must lie between 2 and 32",
+        ),
         (PAIR, {"activations": ["softmax"], "rate": 0}, "above 0"),
         (MLPClassifier(), {}, "not fitted"),
         (LogisticRegression(), {}, "cannot import the LogisticRegression"),
