@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from amaranth.hdl import Const, Module, Mux, Signal, Value, signed
+from amaranth.hdl import Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -10,12 +10,10 @@ from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.lanes.schedule import ACTIVATION_LATENCY
 from gateprop.golden.network.shape import Activation, Stage
 from gateprop.golden.numbers.formats import Format
-from gateprop.golden.numbers.sigmoid import sigmoid_table
 from gateprop.hdl.lanes.slot import layer_bits
+from gateprop.hdl.lib.activations import Activate
 from gateprop.hdl.lib.clocked import countdown, delay
-from gateprop.hdl.lib.rounding import round_shift, saturate
-from gateprop.hdl.lib.selection import or_zero, select
-from gateprop.hdl.lib.sigmoid import SigmoidTail
+from gateprop.hdl.lib.selection import select
 
 
 class _Function(NamedTuple):
@@ -53,9 +51,8 @@ class ActivationUnit(wiring.Component):
         m.d.comb += self.total_is_output.eq(self.total_valid & is_output)
 
         functions = [_Function(s.activation, s.sum_frac, s.output) for s in stages]
-        negative = delay(m, self.total[-1], self.latency - 1, "negative")
         users = dict(zip(functions, stages, strict=True))
-        results = {function: self._apply(m, stage, negative) for function, stage in users.items()}
+        results = {function: self._apply(m, stage) for function, stage in users.items()}
 
         valid = delay(m, self.total_valid, self.latency - 1, "valid", reset=True)
         layer = delay(m, layer, self.latency - 1, "layer")
@@ -79,22 +76,12 @@ class ActivationUnit(wiring.Component):
                     m.d.sync += left.eq(select(layer, [n - 2 for n in (*sizes[1:], sizes[0])]))
         return layer
 
-    def _apply(self, m: Module, stage: Stage, negative: Value) -> tuple[Value, Value]:
+    def _apply(self, m: Module, stage: Stage) -> tuple[Value, Value]:
         """A layer's output, and whether it saturated, one clock before they are due."""
-        one, low = stage.output.one, stage.activation.low * stage.output.one
-        if stage.activation.is_threshold:
-            return Mux(negative, low, one), Const(0)
-        if stage.activation.has_table:
-            table = SigmoidTail(sigmoid_table(stage.table_frac), len(self.total), stage.index_shift)
-            m.submodules[f"table{stage.index}"] = table
-            m.d.comb += table.total.eq(self.total)
-            return Mux(negative, low + table.tail, one - table.tail), Const(0)
-
-        total = self.total
-        if stage.activation is Activation.RELU:
-            total = or_zero(~total[-1], total)
         name = f"layer{stage.index}"
-        total = delay(m, total, 1, f"{name}_total")
-        rounded = round_shift(total, stage.sum_frac - stage.output.frac)
-        output, overflow = saturate(delay(m, rounded, 1, f"{name}_rounded"), stage.output.width)
-        return delay(m, output, 2, f"{name}_output"), delay(m, overflow, 2, f"{name}_overflow")
+        unit = m.submodules[name] = Activate(stage, len(self.total))
+        m.d.comb += unit.total.eq(self.total)
+        wait = self.latency - 1 - unit.latency
+        assert wait >= 0
+        output = delay(m, unit.output, wait, f"{name}_output")
+        return output, delay(m, unit.saturated, wait, f"{name}_saturated")

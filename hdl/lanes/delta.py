@@ -1,15 +1,16 @@
 """The delta unit: error times gain, for every layer, and the memory that hands deltas to lanes."""
 
-from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.lanes.schedule import DELTA_READ, Phase, Schedule
 from gateprop.golden.network.packing import delta_shift
-from gateprop.golden.network.shape import Activation, Stage
+from gateprop.golden.network.shape import Stage
 from gateprop.hdl.lanes.sequencer import issue_layout
 from gateprop.hdl.lanes.slot import layer_bits
+from gateprop.hdl.lib.activations import Slope
 from gateprop.hdl.lib.clocked import countdown, delay, register
 from gateprop.hdl.lib.ram import add_ram
 from gateprop.hdl.lib.rounding import floor_shift, round_shift, saturate
@@ -72,36 +73,18 @@ class DeltaUnit(wiring.Component):
 
         shape = signed(max(network.rate.width, self._core.delta_bits))
         layer = delay(m, self.layer, _SLOPE_LATENCY - 1, "layer_of_slope")
-        gain = self._slope(m, sloped, layer)
+        gain = self._slope(m, sloped)
         if network.output_has_slope:
-            gain = register(m, gain, "slope", signed(self._core.delta_bits))
+            gain = register(m, gain, "output_slope", signed(self._core.delta_bits))
             scaled = register(m, gain * register(m, rate, "rate_factor"), "scaled_slope")
             rate = round_shift(scaled, network.stages[-1].slope_frac)
             gain, layer = register(m, gain, "hidden_slope"), delay(m, layer, 2, "layer_of_gain")
         return register(m, Mux(layer == len(network.layers) - 1, rate, gain), "gain", shape)
 
-    def _slope(self, m: Module, stages: tuple[Stage, ...], layer: Value) -> Value:
-        """Twin of golden `slope`, one clock before `_SLOPE_LATENCY`."""
-        curved = [stage for stage in stages if stage.activation.has_table]
-        if curved:
-            like = [stage if stage in curved else curved[0] for stage in stages]
-            low = select(self.layer, [stage.activation.low * stage.output.one for stage in like])
-            one = select(self.layer, [stage.output.one for stage in like])
-            factor = signed(max(stage.table_frac for stage in curved) + 2)
-            above_low = register(m, self.output - low, "above_low", factor)
-            below_one = register(m, one - self.output, "below_one", factor)
-            parabola = register(m, above_low * below_one, "parabola")
-        positive = delay(m, self.output > 0, _SLOPE_LATENCY - 1, "positive")
-
-        def slope(kind: tuple[Activation, int, int]) -> Value:
-            activation, output_frac, slope_frac = kind
-            if activation.has_table:
-                return round_shift(parabola, 2 * output_frac - slope_frac)
-            if activation is Activation.RELU:
-                return positive.shift_left(slope_frac)
-            return Const((activation is Activation.LINEAR) << slope_frac)
-
-        return select(layer, [(s.activation, s.output.frac, s.slope_frac) for s in stages], slope)
+    def _slope(self, m: Module, stages: tuple[Stage, ...]) -> Value:
+        unit = m.submodules.slope = Slope(stages)
+        m.d.comb += [unit.layer.eq(self.layer), unit.output.eq(self.output)]
+        return delay(m, unit.slope, _SLOPE_LATENCY - 1 - unit.latency, "early_slope")
 
 
 class DeltaStore(wiring.Component):

@@ -7,13 +7,12 @@ from amaranth.lib.wiring import In
 from gateprop.golden.lanes.config import HOST_DATA_BITS, CoreConfig
 from gateprop.golden.lanes.schedule import Phase
 from gateprop.golden.network.shape import Rounding
-from gateprop.golden.numbers import dither
 from gateprop.hdl.lanes.host import request_layout
 from gateprop.hdl.lanes.intake import entry_layout
 from gateprop.hdl.lanes.sequencer import hidden_neurons, issue_layout
 from gateprop.hdl.lanes.slot import control_layout, input_bits, new_slot
 from gateprop.hdl.lib.clocked import register
-from gateprop.hdl.lib.dither import row_dither, step_key
+from gateprop.hdl.lib.dither import rounding_fraction, step_key
 from gateprop.hdl.lib.ram import add_ram
 from gateprop.hdl.lib.selection import or_zero, select
 
@@ -112,6 +111,6 @@ class Fetch(wiring.Component):
 
     def _dither(self, m: Module, layer: Value, row: Value) -> Value:
         network = self._core.network
-        if self._core.learning and network.rounding is Rounding.DITHER:
-            return row_dither(step_key(m, self.seed, self.step), layer, len(network.layers), row)
-        return Const((network.rounding is Rounding.NEAREST) << (dither.BITS - 1), dither.BITS)
+        dithers = self._core.learning and network.rounding is Rounding.DITHER
+        key = step_key(m, self.seed, self.step) if dithers else Const(0)
+        return rounding_fraction(network, key, layer, row)

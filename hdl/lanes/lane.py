@@ -15,8 +15,9 @@ from gateprop.golden.lanes.schedule import SUM_STAGE, Schedule
 from gateprop.hdl.lanes.slot import Slot, input_bits, update_shift
 from gateprop.hdl.lib.clocked import delay, register
 from gateprop.hdl.lib.ram import add_ram
-from gateprop.hdl.lib.rounding import floor_shift, saturate
+from gateprop.hdl.lib.rounding import saturate
 from gateprop.hdl.lib.selection import or_zero, select
+from gateprop.hdl.lib.update import moved_weight
 
 EMPTY_BANK = "single_port_bank"  # Exports drop its initial contents, which SPRAM cannot have.
 
@@ -117,13 +118,11 @@ class Lane(Elaboratable):
 
         old = delay(m, weight, 2, "old")
         shift, stages = update_shift(core), core.network.stages
-        dither = slots[5].operands.dither[:shift]
-        dithered = Cat(Const(0, shift - len(dither)), dither, old).as_signed()
         # In an update the product has only a delta's and an input's bits.
         change = product[: core.delta_bits + input_bits(core)].as_signed()
         alignments = [shift - stage.update_shift for stage in stages]
         change = select(slots[5].control.layer, alignments, change.shift_left)
-        moved = register(m, floor_shift(dithered + change, shift), "moved")
+        moved = register(m, moved_weight(old, change, slots[5].operands.dither, shift), "moved")
         # A host's word joins here, where it shares the saturation's LUTs.
         moved = Mux(slots[6].control.host, host_word, moved)
 

@@ -1,6 +1,6 @@
 """The last layer's outputs: the winning class, the errors against the targets, the result queue."""
 
-from amaranth.hdl import Array, Const, Module, Mux, Signal, Value, signed
+from amaranth.hdl import Array, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
@@ -10,6 +10,7 @@ from gateprop.golden.lanes.schedule import ACTIVATION_LATENCY, SAMPLES_IN_FLIGHT
 from gateprop.golden.numbers.formats import index_bits
 from gateprop.hdl.lanes.intake import frame_layout
 from gateprop.hdl.lib.clocked import delay, register
+from gateprop.hdl.lib.output_error import clearance, means_yes, output_error
 from gateprop.hdl.lib.selection import is_less
 
 
@@ -93,6 +94,7 @@ class Results(wiring.Component):
         winner, missed = self._judge(m, valid, total, target)  # At 4.
 
         learning = delay(m, self.target_enable, ACTIVATION_LATENCY, "learning", reset=True)
+        cleared = delay(m, clearance(network, total), ACTIVATION_LATENCY - 1, "cleared")
         result = Signal(layout)
         m.d.comb += [
             queue.w_en.eq(delay(m, valid, ACTIVATION_LATENCY - 1, "valid", reset=True)),
@@ -103,22 +105,19 @@ class Results(wiring.Component):
             result.mistake.eq(learning & register(m, missed, "missed_at5")),
             result.error.eq(delay(m, tags[oldest].malformed, ACTIVATION_LATENCY, "malformed")),
         ]
+        target = delay(m, target, 3, "target")
         m.d.sync += [
             self.error_valid.eq(learning),
-            self.error.eq(delay(m, target, 3, "target") - self._judged_output(m, total, target)),
+            self.error.eq(output_error(network, self.output, cleared, target)),
             self.error_output.eq(self.output),
         ]
         return m
-
-    def _means_yes(self, target: Value) -> Value:
-        layer = self._core.network.layers[-1]
-        return target > (layer.activation.low + 1) * layer.output.one // 2
 
     def _judge(self, m: Module, valid: Value, total: Value, target: Value) -> tuple[Value, Value]:
         """Twins of golden `winning_class` and `is_mistake`, over the outputs so far."""
         if self._core.network.outputs == 1:
             fires = register(m, ~total[-1], "fires")
-            missed = delay(m, fires != self._means_yes(target), 2, "missed")
+            missed = delay(m, fires != means_yes(self._core.network, target), 2, "missed")
             return delay(m, fires, 2, "winner"), missed
 
         index = register(m, self.target_index, "index_at1")
@@ -137,19 +136,6 @@ class Results(wiring.Component):
             m.d.sync += top_target.eq(target)
         missed = register(m, is_less(winners_target, top_target), "missed")
         return delay(m, winner, 2, "winner"), missed
-
-    def _judged_output(self, m: Module, total: Value, target: Value) -> Value:
-        """At 5: the output, or for a near miss of the margin, the wrong answer."""
-        network = self._core.network
-        if not network.margin:
-            return self.output
-        layer = network.layers[-1]
-        clearly_yes = register(m, total >= network.margin, "clearly_yes")
-        perhaps_yes = register(m, total >= -network.margin, "perhaps_yes")
-        fires = delay(
-            m, Mux(self._means_yes(target), clearly_yes, perhaps_yes), 3, "fires_by_margin"
-        )
-        return Mux(fires, layer.output.one, Const(layer.activation.low * layer.output.one))
 
 
 def _greater(a: Value, b: Value) -> Value:

@@ -2,13 +2,14 @@
 
 from amaranth.hdl import Cat, Const, Module, Value, unsigned
 
+from gateprop.golden.network.shape import Network, Rounding
 from gateprop.golden.numbers.dither import BITS, LAYER_SALT, MASK, ROUNDS
 from gateprop.hdl.lib.clocked import register
 from gateprop.hdl.lib.selection import select
 
 
 def step_key(m: Module, seed: Value, step: Value) -> Value:
-    """Follows `seed` and `step` within `ROUNDS` clocks: long before any update needs it."""
+    """Twin of golden `step_key`, `ROUNDS` clocks after `step`, for a `seed` that holds still."""
     x, y = step[:BITS], step[BITS:]
     for round_ in range(ROUNDS):
         key = seed.word_select(round_, BITS) if round_ < 2 else Const(round_)
@@ -18,6 +19,12 @@ def step_key(m: Module, seed: Value, step: Value) -> Value:
     return y
 
 
-def row_dither(key: Value, layer: Value, layers: int, row: Value) -> Value:
-    salt = select(layer, [(index * LAYER_SALT) & MASK for index in range(layers)])
+def rounding_fraction(network: Network, key: Value, layer: Value, row: Value) -> Value:
+    """What an update adds before it is cut, in 65,536ths of a weight's last place. Not clocked.
+
+    `key` is the sample's `step_key`. `layer` and `row` may be constants.
+    """
+    if network.rounding is not Rounding.DITHER:
+        return Const((network.rounding is Rounding.NEAREST) << (BITS - 1), BITS)
+    salt = select(layer, [(stage.index * LAYER_SALT) & MASK for stage in network.stages])
     return (key ^ salt ^ Cat(Const(0, BITS - len(row)), row[::-1]))[:BITS]

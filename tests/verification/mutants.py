@@ -23,7 +23,7 @@ SELECT = signals.Net("mutant", 16)  # 0 is the design as it was exported.
 
 _GATE = re.compile(r"^  assign (\w+) = (.*);$", re.M)
 _REGISTER = re.compile(r"^  always @\(posedge clk\)\n    (\w+) <= (.*);$", re.M)
-_TABLE_READ = re.compile(r"^    (_\d+_) <= (\w+_table\d+\w+)\[(.*)\];$", re.M)
+_TABLE_READ = re.compile(r"^    (_\d+_) <= (\w+_layer\d+__table\w+)\[(.*)\];$", re.M)
 _DECLARATION = re.compile(r"^  (?:wire|reg) (?:\[(\d+):0\] )?(\w+)(?: \[(\d+):0\])?", re.M)
 _BINARY = {"+": "-", "-": "+", "*": "+", "&": "|", "|": "&", "^": "|", "==": "!=", "!=": "=="}
 _BINARY |= {"<": ">=", ">=": "<", ">": "<=", "<=": ">", ">>": "<<", "<<": ">>"}
@@ -195,7 +195,7 @@ class _Selected:
 
 def _table_gives_the_same(network, table, at, bit):
     """Entries have guard bits, so some errors are rounded away. This tries every index."""
-    index, part = re.search(r"table(\d+)__(coarse|fine)", table).groups()
+    index, part = re.search(r"layer(\d+)__table__(coarse|fine)", table).groups()
     sound = sigmoid_table(network.stages[int(index)].table_frac)
     entries = getattr(sound, part).copy()
     entries[at] ^= 1 << bit
