@@ -66,7 +66,7 @@ class Model:
     @property
     def real_weights(self) -> Weights:
         """Per layer, a matrix of (1 + inputs, neurons) with the biases in row 0."""
-        layers = zip(self.network.layers, self.state.weights, strict=True)
+        layers = zip(self.network.matrices, self.state.weights, strict=True)
         return tuple(layer.weight.real(raw) for layer, raw in layers)
 
     @property

@@ -15,10 +15,10 @@ from gateprop.defaults.table_facts import Problem
 from gateprop.errors import InputError
 from gateprop.files import PathLike
 from gateprop.golden.learning.epochs import Fit, Outcome, fit, judge
-from gateprop.golden.network.fixed import SATURATION_KINDS, WEIGHT
 from gateprop.golden.network.learner import FixedLearner, Pass
 from gateprop.golden.network.reference import FloatLearner
 from gateprop.golden.network.state import State, Weights
+from gateprop.golden.network.workspace import SATURATION_KINDS, WEIGHT
 from gateprop.model import Model, as_model
 from gateprop.options import DataOptions, RecipeOptions, TrainOptions, only, refuse_unknown
 from gateprop.progress import Progress, silent

@@ -30,7 +30,7 @@ def random_state(network, seed=0, spread=0.25):
         (rng.integers(s.weight.lowest, s.weight.highest + 1, (s.rows, s.neurons)) * spread).astype(
             int
         )
-        for s in network.stages
+        for s in network.matrices
     )
     return State(weights, seed=int(rng.integers(2**32)), step=int(rng.integers(2**32)))
 

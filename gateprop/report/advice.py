@@ -15,8 +15,8 @@ from gateprop.data import Encoding, Examples
 from gateprop.defaults.choices import COARSE_FRAC, Recipe
 from gateprop.errors import InputError
 from gateprop.golden.learning.epochs import rows_right
-from gateprop.golden.network.fixed import WEIGHT
 from gateprop.golden.network.shape import MAX_TABLE_FRAC, Network
+from gateprop.golden.network.workspace import WEIGHT
 from gateprop.golden.numbers.formats import MAX_WIDTH
 from gateprop.report.rows import float_twin, judged_rows, sample
 from gateprop.scoring import score

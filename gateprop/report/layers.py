@@ -12,6 +12,7 @@ from gateprop.golden.network.packing import pack, word_type
 from gateprop.golden.network.reference import FloatLearner
 from gateprop.golden.network.shape import Activation, Layer, Network, Stage
 from gateprop.golden.network.state import State, Weights, flatten, unflatten
+from gateprop.golden.network.workspace import SATURATION_KINDS, Workspace, workspace
 from gateprop.golden.numbers.dither import step_key
 from gateprop.golden.numbers.formats import Format
 from gateprop.model import Model
@@ -84,9 +85,7 @@ def study_layers(training: Training) -> list[LayerStudy]:
             float_weights=float_weights[at],
             first=first[at],
             last=last[at],
-            saturations=dict(
-                zip(fixed.SATURATION_KINDS, training.saturations[at].tolist(), strict=True)
-            ),
+            saturations=dict(zip(SATURATION_KINDS, training.saturations[at].tolist(), strict=True)),
             output_error=errors[at],
         )
         for at, stage in enumerate(network.stages)
@@ -105,8 +104,10 @@ def replay(
     for n, row in enumerate(order):
         before = work.weights.copy()
         fixed.forward(work, inputs[row])
-        fixed.backward(work, targets[row], word)
-        fixed.update(work, step_key(state.seed, (state.step + n) & fixed.STEP_MASK))
+        wanted = fixed.find_errors(work, targets[row])
+        fixed.backward(work, word)
+        if wanted:
+            fixed.update(work, step_key(state.seed, (state.step + n) & fixed.STEP_MASK))
         values[n], sums[n], deltas[n] = work.values, work.sums, work.deltas
         moves += work.weights != before
 
@@ -167,8 +168,8 @@ def _float_layer(
     return FloatLearner(network, (matrix,)).infer(inputs)[1]
 
 
-def _workspace(network: Network, state: State) -> fixed.Workspace:
-    return fixed.workspace(network, flatten(state.weights, word_type(network)))
+def _workspace(network: Network, state: State) -> Workspace:
+    return workspace(network, flatten(state.weights, word_type(network)))
 
 
 def _neurons(layer: np.record) -> slice:

@@ -9,7 +9,10 @@ from gateprop.golden.jit import kernel
 from gateprop.golden.lanes.schedule import Phase
 from gateprop.golden.lanes.timeline import Frames, Timing, run_clocks
 from gateprop.golden.network import fixed, neuron
-from gateprop.golden.network.fixed import Workspace
+from gateprop.golden.network.activations import activate
+from gateprop.golden.network.answers import winning_class
+from gateprop.golden.network.matrix_loops import row_at
+from gateprop.golden.network.workspace import Workspace
 from gateprop.golden.numbers.dither import step_key
 from gateprop.golden.numbers.rounding import saturate
 
@@ -85,8 +88,8 @@ def _results(sheet: Sheet, frames: Frames, n: int, work: Workspace) -> None:
             row[signals.RESULT_LAST] = last
             row[signals.RESULT_ERROR] = frames.malformed[n]
             if last:
-                row[signals.RESULT_CLASS] = fixed.winning_class(sums, layer.neurons)
-                mistake = fixed.is_mistake(sums, targets, layer.neurons, layer.middle)
+                row[signals.RESULT_CLASS] = winning_class(sums, layer.neurons)
+                mistake = fixed.is_mistake(work, targets)
                 row[signals.RESULT_MISTAKE] = frames.learning[n] and mistake
 
 
@@ -108,7 +111,7 @@ def _forward_run(
         total = np.int64(0)
         for slot in range(clocks):
             if slot < len(rows):
-                weight = work.weights[fixed.row_at(layer, rows[slot]) + j]
+                weight = work.weights[row_at(layer, rows[slot]) + j]
                 total += np.int64(work.values[layer.inputs_at + rows[slot]]) * weight
             expected[shown + slot, column] = total
 
@@ -117,7 +120,7 @@ def _forward_run(
             work.values[layer.outputs_at + j],
         )
         _announce(expected, clock, signals.ACTIVATION_VALID, output)
-        exact = neuron.activate(work.sums[layer.outputs_at + j], layer, work.tables)
+        exact = activate(work.sums[layer.outputs_at + j], layer, work.tables)
         expected[clock + 1, signals.SATURATIONS] += exact != output
 
 
@@ -140,7 +143,7 @@ def _backward_run(
 ) -> None:
     layer, below, latency = work.layers[index], work.layers[index - 1], timing.latencies[0]
     for i in range(below.neurons):
-        weights = work.weights[fixed.row_at(layer, 1 + i) :]
+        weights = work.weights[row_at(layer, 1 + i) :]
         total = np.int64(0)
         for lane in range(timing.lanes):
             j = first_neuron + lane
@@ -153,7 +156,7 @@ def _backward_run(
             node = below.outputs_at + i
             clock = start + i + latency.hidden_delta
             _announce(expected, clock, signals.DELTA_VALID, work.deltas[node])
-            saturated = saturate(work.errors[node], below.delta_highest) != work.errors[node]
+            saturated = neuron.held_delta(work.errors[node], below) != work.errors[node]
             expected[start + i + latency.hidden_error + 1, signals.SATURATIONS] += saturated
 
 
@@ -173,7 +176,7 @@ def _update_run(
     deltas = work.deltas[layer.outputs_at + first_neuron :]
     for slot in range(len(rows)):
         row, issued = rows[slot], start + slot * step.stride
-        weights = work.weights[fixed.row_at(layer, row) + first_neuron :]
+        weights = work.weights[row_at(layer, row) + first_neuron :]
         value = np.int64(work.values[layer.inputs_at + row])
         offset = neuron.rounding_offset(key, step.layer, row, layer)
         saturated = 0
@@ -220,7 +223,8 @@ def lay_out_frames(
         _results(sheet, frames, n, work)
         learning, key = frames.learning[n], step_key(seed, step_count)
         if learning:
-            fixed.backward(work, frames.beats[n, frames.inputs.shape[1] :], frames.rate[n])
+            fixed.find_errors(work, frames.beats[n, frames.inputs.shape[1] :])
+            fixed.backward(work, frames.rate[n])
 
         for index in range(len(timing.steps) if learning else timing.depth):
             step = timing.steps[index]

@@ -16,9 +16,9 @@ from gateprop.golden.lanes import expectation, timeline
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.lanes.schedule import SUM_STAGE, Schedule
 from gateprop.golden.lanes.timeline import Frames
-from gateprop.golden.network import fixed
 from gateprop.golden.network.packing import word_type
 from gateprop.golden.network.state import State, flatten, unflatten
+from gateprop.golden.network.workspace import workspace
 
 POWER_ON_RESET_CLOCKS = 2
 _CHUNK_VALUES = 1 << 19  # Small enough that a chunk stays in the processor's cache.
@@ -48,7 +48,7 @@ class Tracer:
         self._timing = timeline.timing(self.schedule, stalls)
         self._clocks = timeline.clocks_at_rest(POWER_ON_RESET_CLOCKS)
         weights = flatten(state.weights, word_type(core.network))
-        self._work = fixed.workspace(core.network, weights)
+        self._work = workspace(core.network, weights)
         self._seed, self._step = state.seed, state.step
         rows = np.zeros(max(core.network.shape) + 1, np.int64)
         self._banks = expectation.Banks(np.array(core.bank_starts), core.skip_zeros, rows)

@@ -33,6 +33,8 @@ class Learner(Protocol):
         self, inputs: np.ndarray, targets: np.ndarray, order: np.ndarray, rate: float
     ) -> "Pass": ...
 
+    def settle(self) -> None: ...
+
     def infer(
         self, inputs: np.ndarray, weights: Weights | None = None
     ) -> tuple[np.ndarray, np.ndarray]: ...
@@ -129,6 +131,7 @@ def fit(
         if before_epoch:
             before_epoch(epoch)
         history.append(latest := learner.learn(inputs, targets, order, plan.rate_at(epoch)))
+        learner.settle()
         if pocket and not latest.corrections:
             return Fit(tuple(history), learner.weights)
         if pocket:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gateprop.errors import InputError
-from gateprop.golden.network import fixed
+from gateprop.golden.network import fixed, many_rows
 from gateprop.golden.network.packing import word_type
 from gateprop.golden.network.shape import Network
 from gateprop.golden.network.state import State, Weights, flatten, unflatten
+from gateprop.golden.network.workspace import workspace
 from gateprop.golden.numbers.formats import quantize
 
 _BLOCK_VALUES = 1 << 14  # Inference works on blocks of rows that stay in the processor's cache.
@@ -19,7 +20,7 @@ class Pass(NamedTuple):
     """How a pass over the rows went. Each row is judged just before it is learned from."""
 
     mistakes: int  # Rows given the wrong class.
-    corrections: int  # Rows on which some output had an error.
+    corrections: int  # Rows that were learned from: those with an error outside the dead zone.
     error: float  # Mean over rows of the summed squared errors.
 
 
@@ -31,7 +32,7 @@ class FixedLearner:
         self.network = network
         self.saturated_inputs = 0
         self._seed, self._step = state.seed, state.step
-        self._work = fixed.workspace(network, flatten(state.weights, word_type(network)))
+        self._work = workspace(network, flatten(state.weights, word_type(network)))
 
     @property
     def weights(self) -> Weights:
@@ -44,7 +45,7 @@ class FixedLearner:
 
     @property
     def saturations(self) -> np.ndarray:
-        """How many values have saturated in learning: by layer, then by `SATURATION_KINDS`."""
+        """How many values have saturated in learning: by matrix, then by `SATURATION_KINDS`."""
         return self._work.saturations.copy()
 
     def encode_inputs(self, real: np.ndarray) -> np.ndarray:
@@ -56,15 +57,43 @@ class FixedLearner:
         return quantize(real, self.network.layers[-1].output, word_type(self.network))[0]
 
     def learn(
-        self, inputs: np.ndarray, targets: np.ndarray, order: np.ndarray, rate: float
+        self, inputs: np.ndarray, targets: np.ndarray, order: np.ndarray, rate: float | np.ndarray
     ) -> Pass:
-        check_rows(self.network, inputs, targets, order)
-        mistakes, corrections, error = fixed.learn(
-            self._work, inputs, targets, order, raw_rate(self.network, rate), self._seed, self._step
+        """Learn from the rows in `order`. `rate` is one for all, or an array with each row's."""
+        check_rows(self.network, inputs, targets, order, rate)
+        mistakes, corrections, error = many_rows.learn(
+            self._work,
+            inputs,
+            targets,
+            order,
+            raw_rates(self.network, rate),
+            self._seed,
+            self._step,
         )
         self._step = (self._step + len(order)) & fixed.STEP_MASK
         one = self.network.layers[-1].output.one
         return Pass(int(mistakes), int(corrections), error / one**2 / max(len(order), 1))
+
+    def follow(
+        self, inputs: np.ndarray, targets: np.ndarray, lessons: np.ndarray, rate: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Like `infer`, but each row is learned from, as its lesson says, once it is answered.
+
+        `many_rows` names the lessons.
+        """
+        check_rows(self.network, inputs, targets, lessons=lessons)
+        sums, outputs = np.empty((2, *targets.shape), np.int64)
+        word, seed, step = raw_rate(self.network, rate), self._seed, self._step
+        many_rows.follow(
+            self._work, inputs, targets.copy(), lessons, word, seed, step, sums, outputs
+        )
+        self._step = (step + int(np.count_nonzero(lessons))) & fixed.STEP_MASK
+        return sums, outputs
+
+    def settle(self) -> None:
+        """Land the updates that are still waiting, as a host's request does in hardware."""
+        if self.network.update_delay:
+            fixed.settle(self._work)
 
     def infer(
         self, inputs: np.ndarray, weights: Weights | None = None
@@ -73,19 +102,23 @@ class FixedLearner:
         check_rows(self.network, inputs)
         network, work = self.network, self._work
         # Integers of up to 53 bits are exact in float64, in which BLAS multiplies much faster.
-        exact = np.float64 if max(map(network.sum_bits, network.stages)) <= 53 else np.int64
+        exact = np.float64 if max(map(network.sum_bits, network.matrices)) <= 53 else np.int64
         weights = weights or self.weights
         matrices = [matrix[1:].astype(exact) for matrix in weights]
-        biases = [w[0] * bias for w, bias in zip(weights, work.layers["bias_input"], strict=True)]
+        biases = [w[0] * bias for w, bias in zip(weights, work.matrices["bias_input"], strict=True)]
         sums = np.empty((len(inputs), network.outputs), np.int64)
         outputs = np.empty_like(sums)
         block = max(_BLOCK_VALUES // max(network.shape), _FEWEST_BLOCK_ROWS)
         for first in range(0, len(inputs), block):
-            values = inputs[first : first + block].astype(exact)
-            for matrix, bias, layer in zip(matrices, biases, work.layers, strict=True):
-                products = values @ matrix
+            values = rows = inputs[first : first + block].astype(exact)
+            for index, layer in enumerate(work.layers):
+                products = values @ matrices[index]
+                if network.linear and index == len(work.layers) - 1:
+                    linear = (rows @ matrices[-1]).astype(np.int64) + biases[-1]
+                    shift = network.linear_shift
+                    products += linear >> shift if shift >= 0 else linear << -shift
                 totals, values = np.empty(products.shape, np.int64), np.empty_like(products)
-                fixed.finish_rows(products, bias, layer, work.tables, totals, values)
+                many_rows.finish_rows(products, biases[index], layer, work.tables, totals, values)
             sums[first : first + block], outputs[first : first + block] = totals, values
         return sums, outputs
 
@@ -105,11 +138,21 @@ def raw_rate(network: Network, rate: float) -> int:
     return max(raw, rate > 0)
 
 
+def raw_rates(network: Network, rate: float | np.ndarray) -> np.ndarray:
+    """`raw_rate` of one rate, or of each in an array."""
+    if not isinstance(rate, np.ndarray):
+        return np.array([raw_rate(network, rate)])
+    distinct, places = np.unique(rate, return_inverse=True)
+    return np.array([raw_rate(network, each) for each in distinct.tolist()], np.int64)[places]
+
+
 def check_rows(
     network: Network,
     inputs: np.ndarray,
     targets: np.ndarray | None = None,
     order: np.ndarray | None = None,
+    rate: float | np.ndarray = 0.0,
+    lessons: np.ndarray | None = None,
 ) -> None:
     """Kernels check no bounds, so their callers do."""
     if inputs.shape[1:] != (network.inputs,):
@@ -118,3 +161,6 @@ def check_rows(
         raise InputError(f"{network} needs {network.outputs} targets for each row")
     if order is not None and len(order) and not 0 <= order.min() <= order.max() < len(inputs):
         raise InputError("the order names a row that is not there")
+    for per_row in (rate, lessons):
+        if isinstance(per_row, np.ndarray) and per_row.shape != (len(inputs),):
+            raise InputError("each row needs one rate, and one lesson")

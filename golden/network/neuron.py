@@ -1,4 +1,4 @@
-"""What one neuron computes, on raw integers. `layer` is a record of `packing.LAYER`.
+"""How one neuron learns, on raw integers. `layer` is a record of `packing.LAYER`.
 
 A function that can saturate returns its value before saturation, so that callers can count.
 """
@@ -6,40 +6,15 @@ A function that can saturate returns its value before saturation, so that caller
 import numpy as np
 
 from gateprop.golden.jit import kernel
-from gateprop.golden.network.packing import LINEAR, RELU, SIGMOID, SIGN, TANH
+from gateprop.golden.network.activations import THRESHOLD, slope
 from gateprop.golden.numbers import dither
-from gateprop.golden.numbers.rounding import round_shift
-from gateprop.golden.numbers.sigmoid import sigmoid_tail
-
-
-@kernel
-def activate(total: int, layer: np.record, tables: np.ndarray) -> int:
-    if layer.activation <= SIGN:
-        return layer.one if total >= 0 else layer.low
-    if layer.activation <= TANH:
-        # The tail has a bit more for tanh, so in both cases it is the distance from the limit.
-        tail = sigmoid_tail(total, layer, tables)
-        below = layer.low + tail
-        return below + (total >= 0) * (layer.one - tail - below)  # No branch to mispredict.
-    if layer.activation == RELU and total < 0:
-        return 0
-    return round_shift(total, layer.output_shift)
-
-
-@kernel
-def slope(output: int, layer: np.record) -> int:
-    """The activation's derivative, from its output. Threshold units have none."""
-    if layer.activation in (SIGMOID, TANH):
-        return round_shift((output - layer.low) * (layer.one - output), layer.slope_shift)
-    if layer.activation == LINEAR or (layer.activation == RELU and output > 0):
-        return 1 << layer.slope_frac
-    return 0
+from gateprop.golden.numbers.rounding import times
 
 
 @kernel
 def output_error(total: int, output: int, target: int, layer: np.record) -> int:
     """`target - output`. A threshold unit that misses the margin counts as having been wrong."""
-    if layer.activation <= SIGN:
+    if layer.family == THRESHOLD:
         threshold = layer.margin if target > layer.middle else -layer.margin
         output = layer.one if total >= threshold else layer.low
     return target - output
@@ -47,14 +22,22 @@ def output_error(total: int, output: int, target: int, layer: np.record) -> int:
 
 @kernel
 def output_delta(error: int, output: int, rate: int, layer: np.record) -> int:
-    gain = round_shift(rate * slope(output, layer), layer.slope_frac) if layer.has_slope else rate
-    return round_shift(error * gain, layer.delta_shift)
+    gain = rate
+    if layer.has_slope:
+        gain = times(rate, slope(output, layer), layer.slope_frac, layer.powers_of_two)
+    return times(error, gain, layer.delta_shift, layer.powers_of_two)
 
 
 @kernel
 def hidden_delta(error: int, output: int, layer: np.record) -> int:
-    """No slope passes 1, so this never saturates."""
-    return round_shift(error * slope(output, layer), layer.delta_shift)
+    """`error` is within the range of deltas and no slope passes 1, so this never saturates."""
+    return times(error, slope(output, layer), layer.delta_shift, layer.powers_of_two)
+
+
+@kernel
+def held_delta(delta: int, layer: np.record) -> int:
+    """Saturates an output's delta, or a hidden neuron's error."""
+    return min(max(delta, layer.delta_lowest), layer.delta_highest)
 
 
 @kernel

@@ -1,17 +1,35 @@
-"""The float64 reference: the same learning rules with no rounding, saturation or table."""
+"""The float64 reference: the same learning rules with no rounding, saturation, table or delay."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
 from gateprop.golden.jit import kernel
-from gateprop.golden.network import fixed
+from gateprop.golden.network import answers
+from gateprop.golden.network.activations import THRESHOLD, real_activate, real_slope
+from gateprop.golden.network.fixed import neurons
 from gateprop.golden.network.learner import Pass, check_rows
-from gateprop.golden.network.packing import LINEAR, RELU, SIGMOID, SIGN, TANH, pack
+from gateprop.golden.network.many_rows import ANSWER_ONLY, DECIDED_TARGETS
+from gateprop.golden.network.matrix_loops import find_live_rows, row_at
+from gateprop.golden.network.packing import pack
 from gateprop.golden.network.shape import Network
 from gateprop.golden.network.state import Weights, flatten, unflatten
 
 _BLOCK_ROWS = 4096
+
+
+class _Work(NamedTuple):
+    """Like the bit-exact model's `Workspace`."""
+
+    layers: np.ndarray
+    matrices: np.ndarray
+    levels: np.ndarray
+    margin: float
+    weights: np.ndarray
+    values: np.ndarray
+    sums: np.ndarray
+    deltas: np.ndarray
+    live_rows: np.ndarray
 
 
 class FloatLearner:
@@ -19,40 +37,64 @@ class FloatLearner:
 
     def __init__(self, network: Network, weights: Weights) -> None:
         self.network = network
-        self._layers, _, nodes = pack(network)
-        self._weights = flatten(weights, np.float64)
-        self._nodes = np.zeros((3, nodes))  # Values, sums and deltas.
-        self._nodes[0, self._layers["inputs_at"]] = network.bias
-        self._live_rows = np.zeros(nodes, np.int64)
+        matrices, _, nodes = pack(network)
+        self._work = _Work(
+            layers=matrices[: len(network.layers)],
+            matrices=matrices,
+            levels=network.layers[-1].output.real(network.level_words),
+            margin=network.real_margin,
+            weights=flatten(weights, np.float64),
+            values=np.zeros(nodes),
+            sums=np.zeros(nodes),
+            deltas=np.zeros(nodes),
+            live_rows=np.zeros(nodes, np.int64),
+        )
+        self._work.values[matrices["inputs_at"]] = network.bias
 
     @property
     def weights(self) -> Weights:
         """A copy."""
-        return unflatten(self.network, self._weights.copy())
+        return unflatten(self.network, self._work.weights.copy())
 
     def learn(
-        self, inputs: np.ndarray, targets: np.ndarray, order: np.ndarray, rate: float
+        self, inputs: np.ndarray, targets: np.ndarray, order: np.ndarray, rate: float | np.ndarray
     ) -> Pass:
-        check_rows(self.network, inputs, targets, order)
-        state = (self._layers, self._weights, self._nodes, self._live_rows)
-        margin = self.network.real_margin
-        mistakes, corrections, error = _learn(*state, inputs, targets, order, rate, margin)
+        check_rows(self.network, inputs, targets, order, rate)
+        rates = np.array(rate, np.float64, ndmin=1)
+        mistakes, corrections, error = _learn(self._work, inputs, targets, order, rates)
         return Pass(int(mistakes), int(corrections), error / max(len(order), 1))
+
+    def follow(
+        self, inputs: np.ndarray, targets: np.ndarray, lessons: np.ndarray, rate: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        check_rows(self.network, inputs, targets, lessons=lessons)
+        sums, outputs = np.empty((2, *targets.shape))
+        _follow(self._work, inputs, targets.astype(np.float64), lessons, rate, sums, outputs)
+        return sums, outputs
+
+    def settle(self) -> None:
+        """No update ever waits here."""
 
     def infer(
         self, inputs: np.ndarray, weights: Weights | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """The last layer's sums and outputs, with the present weights or with `weights`."""
         check_rows(self.network, inputs)
-        weights = weights or self.weights
-        sums, outputs = np.empty((2, len(inputs), self.network.outputs))
+        network, weights = self.network, weights or self.weights
+        sums, outputs = np.empty((2, len(inputs), network.outputs))
+
+        def weighed(values: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+            return values @ matrix[1:] + matrix[0] * network.bias
+
         for first in range(0, len(inputs), _BLOCK_ROWS):
             rows = slice(first, first + _BLOCK_ROWS)
-            values = inputs[rows].astype(np.float64)
-            for matrix, layer in zip(weights, self._layers, strict=True):
-                totals = values @ matrix[1:] + matrix[0] * self.network.bias
+            values = block = inputs[rows].astype(np.float64)
+            for stage, layer in zip(network.stages, self._work.layers, strict=True):
+                totals = weighed(values, weights[stage.index])
+                if network.linear and stage is network.stages[-1]:
+                    totals = totals / 2**stage.gain_shift + weighed(block, weights[-1])
                 values = np.empty_like(totals)
-                _activate(totals.ravel(), layer.activation, values.ravel())
+                _activate_all(totals.ravel(), layer, values.ravel())
             sums[rows], outputs[rows] = totals, values
         return sums, outputs
 
@@ -60,113 +102,117 @@ class FloatLearner:
 
 
 @kernel
-def _activate(sums: np.ndarray, activation: int, outputs: np.ndarray) -> None:
+def _activate_all(sums: np.ndarray, layer: np.record, outputs: np.ndarray) -> None:
     for j in range(len(sums)):
-        z = sums[j]
-        if activation <= SIGN:
-            outputs[j] = 1.0 if z >= 0 else -1.0 if activation == SIGN else 0.0
-        elif activation == SIGMOID:
-            outputs[j] = 1 / (1 + math.exp(min(-z, 700.0)))
-        elif activation == TANH:
-            outputs[j] = math.tanh(z)
-        else:
-            outputs[j] = max(z, 0.0) if activation == RELU else z
+        outputs[j] = real_activate(sums[j], layer)
 
 
 @kernel
-def _slope(output: float, activation: int) -> float:
-    if activation == SIGMOID:
-        return output * (1 - output)
-    if activation == TANH:
-        return 1 - output * output
-    return 1.0 if activation == LINEAR or (activation == RELU and output > 0) else 0.0
-
-
-@kernel
-def _forward(
-    layer: np.record, weights: np.ndarray, nodes: np.ndarray, live_rows: np.ndarray
-) -> None:
-    values, sums = nodes[0], nodes[1, layer.outputs_at : layer.outputs_at + layer.neurons]
-    for j in range(len(sums)):
-        sums[j] = 0
-    for i in range(fixed.find_live_rows(values, layer, live_rows)):
-        row = live_rows[layer.inputs_at + i]
-        value, matrix_row = values[layer.inputs_at + row], weights[fixed.row_at(layer, row) :]
+def _add_weighed(work: _Work, layer: np.record, sums: np.ndarray) -> None:
+    for i in range(find_live_rows(work.values, layer, work.live_rows)):
+        row = work.live_rows[layer.inputs_at + i]
+        value, matrix_row = work.values[layer.inputs_at + row], work.weights[row_at(layer, row) :]
         for j in range(len(sums)):
             sums[j] += value * matrix_row[j]
-    _activate(sums, layer.activation, values[layer.outputs_at :])
 
 
 @kernel
-def _output_deltas(
-    layer: np.record, nodes: np.ndarray, targets: np.ndarray, rate: float, margin: float
-) -> float:
-    """Returns the squared error."""
-    low, squared_error = layer.low / layer.one, 0.0
-    for j in range(layer.neurons):
-        node = layer.outputs_at + j
-        output = nodes[0, node]
-        if layer.activation <= SIGN:
-            threshold = margin if 2 * targets[j] > low + 1 else -margin
-            output = 1.0 if nodes[1, node] >= threshold else low
+def _forward(work: _Work, inputs: np.ndarray) -> None:
+    for i in range(len(inputs)):
+        work.values[1 + i] = inputs[i]
+    for index in range(len(work.layers)):
+        layer = work.layers[index]
+        sums = work.sums[neurons(layer)]
+        for j in range(len(sums)):
+            sums[j] = 0
+        _add_weighed(work, layer, sums)
+        if index == len(work.layers) - 1 and len(work.matrices) > len(work.layers):
+            for j in range(len(sums)):
+                sums[j] /= 1 << layer.gain_shift
+            _add_weighed(work, work.matrices[index + 1], sums)
+        _activate_all(sums, layer, work.values[neurons(layer)])
+
+
+@kernel
+def _output_deltas(work: _Work, targets: np.ndarray, rate: float) -> tuple[bool, float]:
+    """Returns whether the sample is to be learned from, and its squared error."""
+    last = work.layers[-1]
+    low, largest, squared_error = last.low / last.one, 0.0, 0.0
+    for j in range(last.neurons):
+        node = last.outputs_at + j
+        output = work.values[node]
+        if last.family == THRESHOLD:
+            threshold = work.margin if 2 * targets[j] > low + 1 else -work.margin
+            output = 1.0 if work.sums[node] >= threshold else low
         error = targets[j] - output
-        nodes[2, node] = rate * error * (_slope(output, layer.activation) if layer.has_slope else 1)
-        squared_error += error * error
-    return squared_error
+        slope = real_slope(output, last) if last.has_slope else 1.0
+        work.deltas[node] = rate * error * slope * (1 << last.gain_shift)
+        largest, squared_error = max(largest, abs(error)), squared_error + error * error
+    is_fault = 0 < last.fault_score < squared_error * last.one * last.one
+    return largest * last.one > last.dead_zone and not is_fault, squared_error
 
 
 @kernel
-def _pass_back(below: np.record, layer: np.record, weights: np.ndarray, nodes: np.ndarray) -> None:
-    deltas = nodes[2, layer.outputs_at :]
-    for i in range(below.neurons):
-        matrix_row, node = weights[fixed.row_at(layer, 1 + i) :], below.outputs_at + i
-        total = 0.0
-        for j in range(layer.neurons):
-            total += matrix_row[j] * deltas[j]
-        nodes[2, node] = total * _slope(nodes[0, node], below.activation)
+def _backward_and_update(work: _Work) -> None:
+    for index in range(len(work.layers) - 1, 0, -1):
+        below, layer = work.layers[index - 1], work.layers[index]
+        deltas = work.deltas[neurons(layer)]
+        for i in range(below.neurons * below.learns):
+            matrix_row, node = work.weights[row_at(layer, 1 + i) :], below.outputs_at + i
+            total = 0.0
+            for j in range(len(deltas)):
+                total += matrix_row[j] * deltas[j]
+            work.deltas[node] = total * real_slope(work.values[node], below)
 
-
-@kernel
-def _update(
-    layer: np.record, weights: np.ndarray, nodes: np.ndarray, live_rows: np.ndarray
-) -> None:
-    deltas = nodes[2, layer.outputs_at : layer.outputs_at + layer.neurons]
-    for i in range(fixed.find_live_rows(nodes[0], layer, live_rows)):
-        row = live_rows[layer.inputs_at + i]
-        value, matrix_row = nodes[0, layer.inputs_at + row], weights[fixed.row_at(layer, row) :]
-        for j in range(len(deltas)):
-            matrix_row[j] += value * deltas[j]
+    for layer in work.matrices:
+        deltas = work.deltas[layer.deltas_at : layer.deltas_at + layer.neurons]
+        share = 0.5**layer.rate_shift
+        for i in range(find_live_rows(work.values, layer, work.live_rows) * layer.learns):
+            row = work.live_rows[layer.inputs_at + i]
+            value = work.values[layer.inputs_at + row] * share
+            matrix_row = work.weights[row_at(layer, row) :]
+            for j in range(len(deltas)):
+                matrix_row[j] += value * deltas[j]
 
 
 @kernel
 def _learn(
-    layers: np.ndarray,
-    weights: np.ndarray,
-    nodes: np.ndarray,
-    live_rows: np.ndarray,
-    inputs: np.ndarray,
-    targets: np.ndarray,
-    order: np.ndarray,
-    rate: float,
-    margin: float,
+    work: _Work, inputs: np.ndarray, targets: np.ndarray, order: np.ndarray, rates: np.ndarray
 ) -> tuple[int, int, float]:
-    last = layers[-1]
+    last = work.layers[-1]
+    sums, outputs = work.sums[neurons(last)], work.values[neurons(last)]
+    middle = (last.low + last.one) / (2 * last.one)
     mistakes = corrections = 0
     total_error = 0.0
-    for n in order:
-        for i in range(inputs.shape[1]):
-            nodes[0, 1 + i] = inputs[n, i]
-        for index in range(len(layers)):
-            _forward(layers[index], weights, nodes, live_rows)
-        middle = (last.low + last.one) / (2 * last.one)
-        mistakes += fixed.is_mistake(nodes[1, last.outputs_at :], targets[n], last.neurons, middle)
-        error = _output_deltas(last, nodes, targets[n], rate, margin)
-        if error == 0:
-            continue
-        corrections += 1
+    for row in order:
+        _forward(work, inputs[row])
+        mistakes += answers.is_mistake(sums, outputs, work.levels, middle, targets[row])
+        wanted, error = _output_deltas(work, targets[row], rates[min(row, len(rates) - 1)])
         total_error += error
-        for index in range(len(layers) - 1, -1, -1):
-            if index > 0:
-                _pass_back(layers[index - 1], layers[index], weights, nodes)
-            _update(layers[index], weights, nodes, live_rows)
+        if wanted:
+            corrections += 1
+            _backward_and_update(work)
     return mistakes, corrections, total_error
+
+
+@kernel
+def _follow(
+    work: _Work,
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    lessons: np.ndarray,
+    rate: float,
+    sums: np.ndarray,
+    outputs: np.ndarray,
+) -> None:
+    last = work.layers[-1]
+    for row in range(len(inputs)):
+        _forward(work, inputs[row])
+        for j in range(last.neurons):
+            sums[row, j] = work.sums[last.outputs_at + j]
+            outputs[row, j] = work.values[last.outputs_at + j]
+        if lessons[row] == DECIDED_TARGETS:
+            low = last.low / last.one
+            answers.decide(sums[row], outputs[row], work.levels, low, 1.0, targets[row])
+        if lessons[row] != ANSWER_ONLY and _output_deltas(work, targets[row], rate)[0]:
+            _backward_and_update(work)

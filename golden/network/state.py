@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from gateprop.errors import InputError
 from gateprop.golden.network.shape import Network
 
-Weights = tuple[np.ndarray, ...]  # Per layer: (1 + inputs, neurons), with the bias in row 0.
+Weights = tuple[np.ndarray, ...]  # Per matrix: (1 + inputs, neurons), with the bias in row 0.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +30,10 @@ class State:
         return hashlib.sha256(flatten(self.weights, "<i4").tobytes()).hexdigest()
 
     def check_fits(self, network: Network) -> None:
-        shapes = [(stage.rows, stage.neurons) for stage in network.stages]
+        shapes = [(stage.rows, stage.neurons) for stage in network.matrices]
         if [weights.shape for weights in self.weights] != shapes:
             raise InputError(f"the weights do not have the shape of a {network} network")
-        for stage, weights in zip(network.stages, self.weights, strict=True):
+        for stage, weights in zip(network.matrices, self.weights, strict=True):
             if weights.dtype.kind != "i":
                 raise InputError(f"layer {stage.index} has weights that are not raw integers")
             if weights.min() < stage.weight.lowest or weights.max() > stage.weight.highest:
@@ -48,7 +48,7 @@ def flatten(weights: Sequence[np.ndarray], dtype: DTypeLike) -> np.ndarray:
 def unflatten(network: Network, flat: np.ndarray) -> Weights:
     """Views of `flat`, one matrix a layer."""
     matrices, end = [], 0
-    for stage in network.stages:
+    for stage in network.matrices:
         start, end = end, end + stage.rows * stage.neurons
         matrices.append(flat[start:end].reshape(stage.rows, stage.neurons))
     return tuple(matrices)

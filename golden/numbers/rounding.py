@@ -14,9 +14,40 @@ def round_shift(value: int, shift: int) -> int:
 
 
 @kernel
+def floor_shift(value: int, shift: int) -> int:
+    """`value / 2**shift`, rounded down. A negative shift is exact."""
+    return value >> shift if shift >= 0 else value << -shift
+
+
+@kernel
 def saturate(value: int, highest: int) -> int:
     """`value`, held within the two's complement range that ends at `highest`."""
     return min(max(value, np.invert(highest)), highest)
+
+
+@kernel
+def power_of_two(value: int) -> int:
+    """The signed power of two nearest to `value`; ties go away from zero. Zero stays zero."""
+    below = abs(value)
+    for shift in (1, 2, 4, 8, 16, 32):
+        below |= below >> shift
+    leading = below - (below >> 1)
+    nearest = leading << ((abs(value) & (leading >> 1)) != 0)
+    return nearest if value >= 0 else -nearest
+
+
+@kernel
+def times(a: int, b: int, shift: int, powers_of_two: bool) -> int:
+    """`a * b / 2**shift`, rounded.
+
+    With `powers_of_two`, each factor is first rounded to one, so that hardware only adds their
+    exponents. A result below the last place is then zero, whatever its sign.
+    """
+    if not powers_of_two:
+        return round_shift(a * b, shift)
+    product = power_of_two(a) * power_of_two(b)
+    magnitude = floor_shift(abs(product), shift)
+    return magnitude if product >= 0 else -magnitude
 
 
 @kernel

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gateprop.golden.jit import kernel
+from gateprop.golden.numbers.rounding import floor_shift
 
 GUARD_BITS = 3
 
@@ -69,6 +70,6 @@ def sigmoid_table(frac: int) -> SigmoidTable:
 @kernel
 def sigmoid_tail(total: int, layer: np.record, tables: np.ndarray) -> int:
     """`1 / (1 + exp(|total|))`, from the `SigmoidTable.tails` of a layer."""
-    scaled = total >> layer.index_shift if layer.index_shift >= 0 else total << -layer.index_shift
+    scaled = floor_shift(total, layer.index_shift)
     index = scaled ^ (scaled >> 63)  # One's complement: both signs sample the same intervals.
     return tables[np.uint64(layer.table_at + min(index, layer.index_limit))]

@@ -6,7 +6,6 @@ from amaranth.hdl import Elaboratable, Module, Mux, Signal, Value, signed
 
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.lanes.schedule import BACK_SUM_LATENCY, SUM_STAGE
-from gateprop.golden.network.packing import error_shift
 from gateprop.hdl.lanes.slot import Slot, layer_bits
 from gateprop.hdl.lib.clocked import delay, register
 from gateprop.hdl.lib.ram import add_ram
@@ -37,7 +36,7 @@ class BackSum(Elaboratable):
         total = self._total(m)
 
         # Slots name the layer that passes the sum back, so entry 0 of each choice is never used.
-        shifts = [error_shift(network, stage.index) for stage in hidden]
+        shifts = [network.error_shift(stage) for stage in hidden]
         layer = self._slots[SUM_STAGE + 1].control.layer
         rounded = select(layer, shifts[:1] + shifts, lambda shift: round_shift(total, shift))
         rounded = register(m, rounded, "rounded")

@@ -6,7 +6,6 @@ from amaranth.lib.wiring import In, Out
 
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.lanes.schedule import DELTA_READ, Phase, Schedule
-from gateprop.golden.network.packing import delta_shift
 from gateprop.golden.network.shape import Stage
 from gateprop.hdl.lanes.sequencer import issue_layout
 from gateprop.hdl.lanes.slot import layer_bits
@@ -49,7 +48,7 @@ class DeltaUnit(wiring.Component):
         error = delay(m, self.error, self._gain_latency, "error")
         product = register(m, error * self._gain(m), "product")
         layer = delay(m, self.layer, self._gain_latency + 1, "layer_of_product")
-        shifts = [delta_shift(network, stage.index) for stage in network.stages]
+        shifts = [network.delta_shift(stage) for stage in network.stages]
         # Cut to halves of a last place first, so that all layers share the rounding's adder.
         halves = select(layer, shifts, lambda shift: floor_shift(product, shift - 1))
         rounded = round_shift(halves, 1)

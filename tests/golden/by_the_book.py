@@ -6,6 +6,7 @@ and it freezes the tables and the hash on which saved models depend.
 
 import functools
 import math
+from fractions import Fraction
 
 
 def rounded(value, shift):
@@ -42,6 +43,33 @@ def levels(layer):
     return (-one if layer.activation in ("sign", "tanh") else 0), one
 
 
+def power_of_two(value):
+    powers = [0] + [2**k for k in range(64)]
+    nearest = min(powers, key=lambda power: (abs(power - abs(value)), -power))
+    return nearest if value > 0 else -nearest
+
+
+def times(network, a, b, shift):
+    if not network.power_of_two_deltas:
+        return rounded(a * b, shift)
+    return math.trunc(power_of_two(a) * power_of_two(b) / Fraction(2) ** shift)
+
+
+def held_delta(network, value, fmt):
+    limit = 2 ** (fmt.width - 2)
+    return min(max(value, -limit), limit) if network.power_of_two_deltas else held(value, fmt)
+
+
+def ramp(layer):
+    """Its raw leak and ceiling."""
+    leak, ceiling = {"relu": 0, "linear": 1, "clipped-relu": 0}.get(layer.activation), math.inf
+    if layer.activation == "leaky-relu":
+        leak = 1 / 16 if layer.parameter is None else layer.parameter
+    if layer.activation == "clipped-relu":
+        ceiling = max(math.floor((layer.parameter or 6) * 2**layer.output.frac + 0.5), 1)
+    return math.floor(leak * 2**12 + 0.5), ceiling
+
+
 def activate(total, sum_frac, layer):
     low, one = levels(layer)
     if layer.activation in ("step", "sign"):
@@ -52,16 +80,20 @@ def activate(total, sum_frac, layer):
         shift = sum_frac - doubled - (p - 1)
         z = total >> shift if shift >= 0 else total << -shift
         return one - tail(z, p) if total >= 0 else low + tail(-z - 1, p)
-    total = max(total, 0) if layer.activation == "relu" else total
-    return held(rounded(total, sum_frac - layer.output.frac), layer.output)
+    leak, ceiling = ramp(layer)
+    value = rounded(total, sum_frac - layer.output.frac)
+    return held(min(value, ceiling) if value >= 0 else rounded(value * leak, 12), layer.output)
 
 
-def slope(output, layer):
+def slope(network, output, layer):
     low, one = levels(layer)
     frac = layer.delta.width - 2
     if layer.activation in ("sigmoid", "tanh"):
-        return rounded((output - low) * (one - output), 2 * layer.output.frac - frac)
-    return 2**frac * (layer.activation == "linear" or (layer.activation == "relu" and output > 0))
+        return times(network, output - low, one - output, 2 * layer.output.frac - frac)
+    if layer.activation in ("step", "sign"):
+        return 0
+    leak, ceiling = ramp(layer)
+    return rounded(leak, 12 - frac) if output <= 0 else 2**frac * (output < ceiling)
 
 
 def dither(seed, step, layer, row):
@@ -76,55 +108,111 @@ def input_fracs(network):
     return [network.input.frac] + [layer.output.frac for layer in network.layers[:-1]]
 
 
+def weighed(x, matrix):
+    return [sum(map(math.prod, zip(x, w, strict=True))) for w in zip(*matrix, strict=True)]
+
+
+def gain_shift(network, index):
+    return network.linear.gain_shift if network.linear and index == len(network.layers) - 1 else 0
+
+
 def forward(network, weights, inputs):
     """Each layer's sums and outputs."""
-    results = []
-    for layer, matrix, frac in zip(network.layers, weights, input_fracs(network), strict=True):
-        x = [network.bias << frac, *inputs]
-        sums = [
-            sum(map(math.prod, zip(x, column, strict=True))) for column in zip(*matrix, strict=True)
-        ]
-        inputs = [activate(total, layer.weight.frac + frac, layer) for total in sums]
-        results.append((sums, inputs))
+    results, values = [], inputs
+    for index, (layer, frac) in enumerate(zip(network.layers, input_fracs(network), strict=True)):
+        sums = weighed([network.bias << frac, *values], weights[index])
+        sum_frac = layer.weight.frac + frac + gain_shift(network, index)
+        if network.linear and index == len(network.layers) - 1:
+            linear = weighed([network.bias << network.input.frac, *inputs], weights[-1])
+            scale = Fraction(2) ** (sum_frac - network.linear.weight.frac - network.input.frac)
+            sums = [own + math.floor(more * scale) for own, more in zip(sums, linear, strict=True)]
+        values = [activate(total, sum_frac, layer) for total in sums]
+        results.append((sums, values))
     return results
 
 
-def output_delta(network, total, output, target, rate):
+def decided(network, sums, outputs):
+    if network.levels:
+        return [min(network.levels, key=lambda level: (abs(level - o), -level)) for o in outputs]
+    low, one = levels(network.layers[-1])
+    if len(sums) == 1:
+        return [one if sums[0] >= 0 else low]
+    return [one if j == sums.index(max(sums)) else low for j in range(len(sums))]
+
+
+def output_error(network, total, output, target):
     layer = network.layers[-1]
     low, one = levels(layer)
-    gain = rate
     if layer.activation in ("step", "sign"):
         threshold = network.margin if 2 * target > low + one else -network.margin
         output = one if total >= threshold else low
-    elif network.loss == "squared":
-        gain = rounded(rate * slope(output, layer), layer.delta.width - 2)
+    return target - output
+
+
+def output_delta(network, error, output, rate):
+    layer, gain = network.layers[-1], rate
+    if network.loss == "squared" and layer.activation not in ("step", "sign"):
+        gain = times(network, rate, slope(network, output, layer), layer.delta.width - 2)
     shift = layer.output.frac + network.rate.frac - layer.delta.frac
-    return held(rounded((target - output) * gain, shift), layer.delta)
+    shift -= gain_shift(network, len(network.layers) - 1)
+    return held_delta(network, times(network, error, gain, shift), layer.delta)
 
 
-def learn(network, weights, inputs, targets, rate, seed, step):
-    """Changes `weights`, which are nested lists."""
-    layers, results = network.layers, forward(network, weights, inputs)
+def find_update(network, weights, inputs, targets, rate):
+    """For each matrix that learns: its number, inputs, deltas, shift and weight format."""
+    layers, results, fracs = network.layers, forward(network, weights, inputs), input_fracs(network)
+    errors = [output_error(network, *each) for each in zip(*results[-1], targets, strict=True)]
+    is_fault = 0 < network.fault_score < sum(error**2 for error in errors)
+    if is_fault or max(map(abs, errors)) <= network.dead_zone:
+        return []
     deltas = [
-        output_delta(network, *each, rate) for each in zip(*results[-1], targets, strict=True)
+        output_delta(network, *each, rate) for each in zip(errors, results[-1][1], strict=True)
     ]
-    for index in reversed(range(len(layers))):
-        layer, matrix, frac = layers[index], weights[index], input_fracs(network)[index]
-        x = [network.bias << frac, *(results[index - 1][1] if index else inputs)]
+    moves = []
+    if path := network.linear:
+        shift = layers[-1].delta.frac + fracs[0] - path.weight.frac
+        shift += path.gain_shift + path.rate_shift
+        moves.append((len(layers), [network.bias << fracs[0], *inputs], deltas, shift, path.weight))
+    for index in reversed(range(network.frozen, len(layers))):
+        layer, below = layers[index], layers[index - 1]
+        x = [network.bias << fracs[index], *(results[index - 1][1] if index else inputs)]
+        shift = layer.delta.frac + fracs[index] - layer.weight.frac
+        moves.append((index, x, deltas, shift, layer.weight))
         passed_back = []
         for row in range(1, len(x)) if index else ():
-            below = layers[index - 1]
-            total = sum(map(math.prod, zip(matrix[row], deltas, strict=True)))
-            shift = layer.weight.frac + layer.delta.frac - below.delta.frac
-            error = held(rounded(total, shift), below.delta)
-            passed_back.append(rounded(error * slope(x[row], below), below.delta.width - 2))
+            total = sum(map(math.prod, zip(weights[index][row], deltas, strict=True)))
+            error = rounded(total, layer.weight.frac + layer.delta.frac - below.delta.frac)
+            error, gain = held_delta(network, error, below.delta), slope(network, x[row], below)
+            passed_back.append(times(network, error, gain, below.delta.width - 2))
+        deltas = passed_back
+    return moves
 
-        shift = layer.delta.frac + frac - layer.weight.frac
+
+def land(network, weights, moves, seed, step):
+    for index, x, deltas, shift, fmt in moves:
         for row, value in enumerate(x):
             fractions = {"dither": dither(seed, step, index, row), "nearest": 2**15, "truncate": 0}
             for j, delta in enumerate(deltas):
                 change = delta * value << max(-shift, 0)
                 if shift > 0:
                     change = (change + (fractions[network.rounding] << shift >> 16)) >> shift
-                matrix[row][j] = held(matrix[row][j] + change, layer.weight)
-        deltas = passed_back
+                weights[index][row][j] = held(weights[index][row][j] + change, fmt)
+
+
+def learn(network, weights, rows, rate, seed, step):
+    """Changes `weights`, which are nested lists. Returns each row's outputs.
+
+    A row is its inputs and its targets, which are `None` if the network is to decide them.
+    """
+    waiting, answers = [], []
+    for n, (inputs, targets) in enumerate(rows):
+        sums, outputs = forward(network, weights, inputs)[-1]
+        answers.append(outputs)
+        targets = decided(network, sums, outputs) if targets is None else targets
+        moves = find_update(network, weights, inputs, targets, rate)
+        waiting.append((moves, seed, (step + n) % 2**32))
+        if len(waiting) > network.update_delay:
+            land(network, weights, *waiting.pop(0))
+    for late in waiting:
+        land(network, weights, *late)
+    return answers

@@ -7,15 +7,17 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Perceptron
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
+from gateprop.golden.network.layers import LinearPath
 from gateprop.golden.network.reference import FloatLearner
 from gateprop.golden.network.shape import Activation, Loss
+from gateprop.golden.numbers.formats import Format
 from tests.designs import make_network
 
 SMOOTH = [Activation.SIGMOID, Activation.TANH, Activation.LINEAR]
 
 
 def real_weights(network, rng):
-    return tuple(rng.normal(0, 0.7, (stage.rows, stage.neurons)) for stage in network.stages)
+    return tuple(rng.normal(0, 0.7, (stage.rows, stage.neurons)) for stage in network.matrices)
 
 
 def loss(network, weights, x, t):
@@ -31,14 +33,20 @@ def loss(network, weights, x, t):
 @settings(max_examples=40)
 @given(
     st.lists(st.integers(1, 4), min_size=2, max_size=5),
-    st.sampled_from([*SMOOTH, Activation.RELU]),
+    st.sampled_from([a for a in Activation if not a.is_threshold]),
     st.sampled_from(SMOOTH),
     st.sampled_from(list(Loss)),
     st.booleans(),
     st.integers(0, 1000),
 )
 def test_a_step_goes_down_the_gradient(shape, hidden, output, kind, bias, seed):
-    network = make_network(*shape, hidden=hidden, output=output, loss=kind, bias=bias)
+    # With no shifts, the linear path is only more weights of the same function.
+    linear = LinearPath(weight=Format(16, 12))
+    if output is not Activation.LINEAR or len(shape) < 3:
+        linear = None
+    network = make_network(
+        *shape, hidden=hidden, output=output, loss=kind, bias=bias, linear=linear
+    )
     rng = np.random.default_rng(seed)
     weights = real_weights(network, rng)
     x, t = rng.normal(size=(1, shape[0])), rng.random((1, shape[-1]))

@@ -11,10 +11,11 @@ from gateprop.golden.bench.actions import Samples, Stalls
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.lanes.schedule import Schedule
 from gateprop.golden.lanes.tracer import Tracer
-from gateprop.golden.network import fixed
+from gateprop.golden.network import many_rows
 from gateprop.golden.network.packing import word_type
 from gateprop.golden.network.shape import Activation
 from gateprop.golden.network.state import flatten
+from gateprop.golden.network.workspace import workspace
 from gateprop.sim.drivers.amaranth_sim import AmaranthDriver
 from gateprop.sim.drivers.cxxrtl import CxxrtlDriver
 from gateprop.sim.lockstep.compare import lockstep
@@ -56,9 +57,11 @@ def nth_cycle(result, name, n, after=0):
 
 
 def test_the_weights_read_back_are_the_bit_exact_models(clean):
-    work = fixed.workspace(NETWORK, flatten(STATE.weights, word_type(NETWORK)))
+    work = workspace(NETWORK, flatten(STATE.weights, word_type(NETWORK)))
     inputs, targets = (rows.astype(np.int16) for rows in (SAMPLES.inputs, SAMPLES.targets))
-    fixed.learn(work, inputs, targets, np.arange(400), SAMPLES.rate, STATE.seed, STATE.step)
+    many_rows.learn(
+        work, inputs, targets, np.arange(400), np.array([SAMPLES.rate]), STATE.seed, STATE.step
+    )
     assert clean.passed
     assert flatten(clean.state.weights, int).tolist() == work.weights.tolist()
     assert (clean.state.seed, clean.state.step) == (STATE.seed, STATE.step + 400)

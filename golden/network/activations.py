@@ -1,0 +1,134 @@
+"""The table of activations. All else learns what an activation is from its row here.
+
+A row is data: it names one of three families, and the family's constants. The kernels below give
+each family's output and slope, on raw integers and in real numbers.
+"""
+
+import enum
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gateprop.errors import InputError
+from gateprop.golden.jit import kernel
+from gateprop.golden.numbers.rounding import round_shift, times
+from gateprop.golden.numbers.sigmoid import sigmoid_tail
+
+LEAK_FRAC = 12
+
+
+class Family(enum.IntEnum):
+    THRESHOLD = 0  # 1 for a sum from zero up, and `low` below. It has no slope.
+    CURVE = 1  # The logistic function, stretched to run from `low` to 1.
+    RAMP = 2  # The sum itself, times `leak` below zero, and at most `ceiling`.
+
+
+@dataclass(frozen=True)
+class Traits:
+    family: Family
+    low: int = 0  # The output, and so the target, that means "no". "Yes" is always 1.
+    leak: float = 0.0
+    ceiling: float = math.inf
+    parameter: str | None = None  # Which of `leak` and `ceiling` a layer may set for itself.
+    onnx: str | None = None  # The operator that computes it, if there is one.
+
+
+class Activation(enum.StrEnum):
+    """Each member is its name for users, and its traits."""
+
+    traits: Traits
+
+    STEP = "step", Traits(Family.THRESHOLD)
+    SIGN = "sign", Traits(Family.THRESHOLD, low=-1)
+    SIGMOID = "sigmoid", Traits(Family.CURVE, onnx="Sigmoid")
+    TANH = "tanh", Traits(Family.CURVE, low=-1, onnx="Tanh")
+    RELU = "relu", Traits(Family.RAMP, onnx="Relu")
+    LINEAR = "linear", Traits(Family.RAMP, leak=1, onnx="Identity")
+    LEAKY_RELU = "leaky-relu", Traits(Family.RAMP, leak=1 / 16, parameter="leak", onnx="LeakyRelu")
+    CLIPPED_RELU = "clipped-relu", Traits(Family.RAMP, ceiling=6, parameter="ceiling", onnx="Clip")
+
+    def __new__(cls, name: str, traits: Traits | None = None) -> "Activation":
+        if traits is None:
+            raise TypeError(f"the activation {name!r} has no traits")
+        member = str.__new__(cls, name)
+        member._value_, member.traits = name, traits
+        return member
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Activation":
+        raise InputError(f"the activation is one of {', '.join(cls)}, not {value!r}")
+
+    @property
+    def family(self) -> Family:
+        return self.traits.family
+
+    @property
+    def is_threshold(self) -> bool:
+        return self.family is Family.THRESHOLD
+
+    @property
+    def has_table(self) -> bool:
+        return self.family is Family.CURVE
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether its outputs stay within `low` and 1."""
+        return self.family is not Family.RAMP
+
+    @property
+    def low(self) -> int:
+        return self.traits.low
+
+
+THRESHOLD, CURVE, RAMP = map(int, Family)
+
+
+@kernel
+def activate(total: int, layer: np.record, tables: np.ndarray) -> int:
+    """A neuron's raw output before saturation. `layer` is a record of `packing.LAYER`."""
+    if layer.family == THRESHOLD:
+        return layer.one if total >= 0 else layer.low
+    if layer.family == CURVE:
+        # The tail has a bit more for tanh, so in both cases it is the distance from the limit.
+        tail = sigmoid_tail(total, layer, tables)
+        below = layer.low + tail
+        return below + (total >= 0) * (layer.one - tail - below)  # No branch to mispredict.
+    value = round_shift(total, layer.output_shift)
+    if value >= 0 or layer.leak == 1 << LEAK_FRAC:
+        return min(value, layer.ceiling)
+    return round_shift(value * layer.leak, LEAK_FRAC)
+
+
+@kernel
+def slope(output: int, layer: np.record) -> int:
+    """The activation's raw derivative, from its output."""
+    if layer.family == THRESHOLD:
+        return 0
+    if layer.family == CURVE:
+        return times(output - layer.low, layer.one - output, layer.slope_shift, layer.powers_of_two)
+    if output <= 0:
+        return layer.leak_slope
+    return (output < layer.ceiling) << layer.slope_frac
+
+
+@kernel
+def real_activate(total: float, layer: np.record) -> float:
+    if layer.family == THRESHOLD:
+        return 1.0 if total >= 0 else layer.low / layer.one
+    if layer.family == CURVE:
+        return math.tanh(total) if layer.low else 1 / (1 + math.exp(min(-total, 700.0)))
+    if total < 0:
+        return total * layer.leak / (1 << LEAK_FRAC)
+    return min(total, layer.ceiling / layer.one)
+
+
+@kernel
+def real_slope(output: float, layer: np.record) -> float:
+    if layer.family == THRESHOLD:
+        return 0.0
+    if layer.family == CURVE:
+        return 1 - output * output if layer.low else output * (1 - output)
+    if output <= 0:
+        return layer.leak / (1 << LEAK_FRAC)
+    return 1.0 if output < layer.ceiling / layer.one else 0.0
