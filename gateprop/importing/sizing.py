@@ -49,7 +49,7 @@ def design(
     """The weights of `original` are already rounded to the formats in `weights`."""
     input_peak, *peaks = _peaks(original, sample)
     if rate is None:  # Random rows only hint at real ones, so they get a gentler rate.
-        rate = _safe_rate(original, sample.rows) / (16 if sample.table is None else 1)
+        rate = _safe_rate(original, sample.rows) / (4 if sample.table is None else 1)
     plan = Plan(rate=rate, epochs=_EPOCHS)
     gains = _sensitivity(original, sample.rows)[1]
 

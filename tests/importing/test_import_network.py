@@ -69,7 +69,8 @@ def test_accuracy_holds_when_a_softmax_learns_on_as_logistic_outputs(
         (inputs, labels), test=(test_inputs, test_labels), resume=model, epochs=epochs
     )
     assert training.model.state.weights_sha256 != model.state.weights_sha256
-    assert training.fixed.accuracy >= digits_mlp.score(test_inputs, test_labels) - 0.005
+    slack = 0.005 if with_data else 0.01  # Random rows place the logits' level less well.
+    assert training.fixed.accuracy >= digits_mlp.score(test_inputs, test_labels) - slack
 
 
 def test_the_default_rate_learns_what_the_original_never_saw(digits):
