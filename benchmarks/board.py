@@ -13,8 +13,8 @@ import numpy as np
 
 import gateprop
 from gateprop import board
+from gateprop.board.baud import DEFAULT_BAUD
 from gateprop.board.boards import choose_core
-from gateprop.board.clocking import DEFAULT_BAUD
 from gateprop.board.session import Session
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.network.learner import FixedLearner

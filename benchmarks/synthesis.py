@@ -66,7 +66,10 @@ def routed(training: Training, device: str, **options: Any) -> Synthesis:
 def row(design: Design) -> list[str]:
     training = gateprop.train(design.data, hidden=design.hidden)
     result = routed(training, design.device, seeds=SEEDS, lanes=design.lanes)
-    used, by_seed = result.used, ", ".join(f"{layout.fmax_mhz:.1f}" for layout in result.layouts)
+    used, by_seed = (
+        result.used,
+        ", ".join(f"{placement.fmax_mhz:.1f}" for placement in result.placements),
+    )
     return [
         f"{design.data} {result.core.network}",
         design.device,

@@ -10,10 +10,11 @@ import numpy as np
 from gateprop.data import Dataset, Source
 from gateprop.errors import GatepropError, InputError
 from gateprop.files import PathLike, check_folder, write_files
-from gateprop.fpga.devices import Device, Resources, find_device
+from gateprop.fpga.devices import Device, find_device
 from gateprop.fpga.fit import fit
 from gateprop.fpga.flow import folder_files, place_and_route, synthesize
-from gateprop.fpga.layout import Layout
+from gateprop.fpga.placement import Placement
+from gateprop.fpga.resources import Resources
 from gateprop.fpga.tools import find_tool
 from gateprop.golden.bench.actions import Action, Samples
 from gateprop.golden.lanes.config import CoreConfig
@@ -37,25 +38,25 @@ class MismatchError(GatepropError):
 class Synthesis:
     core: CoreConfig
     device: Device
-    layouts: tuple[Layout, ...]  # One for each placer seed.
+    placements: tuple[Placement, ...]  # One for each placer seed.
     train_cycles: float | None  # Mean per sample, counted in simulation
     infer_cycles: float | None
     data_name: str | None  # on rows of this, or else on inputs without zeros.
     notes: tuple[str, ...] = ()
 
     @property
-    def layout(self) -> Layout:
+    def placement(self) -> Placement:
         """The one with the median Fmax; of an even number, the slower."""
-        by_speed = sorted(self.layouts, key=lambda layout: layout.fmax_mhz or 0)
+        by_speed = sorted(self.placements, key=lambda placement: placement.fmax_mhz or 0)
         return by_speed[(len(by_speed) - 1) // 2]
 
     @property
     def used(self) -> Resources:
-        return self.layout.used
+        return self.placement.used
 
     @property
     def fmax_mhz(self) -> float | None:
-        return self.layout.fmax_mhz
+        return self.placement.fmax_mhz
 
     @property
     def train_samples_per_second(self) -> float | None:
@@ -70,7 +71,7 @@ class Synthesis:
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
-        path = self.layout.critical_path
+        path = self.placement.critical_path
         core = {
             "lanes": self.core.lanes,
             "multipliers": self.core.multipliers,
@@ -83,7 +84,7 @@ class Synthesis:
             **asdict(self.used),
             "capacity": asdict(self.device.capacity),
             "fmax_mhz": self.fmax_mhz,
-            "fmax_mhz_by_seed": [layout.fmax_mhz for layout in self.layouts],
+            "fmax_mhz_by_seed": [placement.fmax_mhz for placement in self.placements],
             "critical_path": asdict(path) if path else None,
             "train_samples_per_second": self.train_samples_per_second,
             "infer_samples_per_second": self.infer_samples_per_second,
@@ -114,12 +115,12 @@ def synth(
     model, target = as_model(model), find_device(device)
     core = fit(model.core(**options), target, choose_lanes=options.get("lanes") is None)
     # Whatever can fail at once must not wait for the minutes that the tools take.
-    for tool in ("yosys", f"nextpnr-{target.family.name}"):
+    for tool in ("yosys", target.family.placer):
         find_tool(tool)
     dataset = None if data is None else as_dataset(data, encoding=model.encoding)
 
     train_cycles, infer_cycles = _count_cycles(model, core, dataset, progress)
-    layouts = _lay_out(model, core, target, seeds, output, inputs, progress)
+    placements = _place(model, core, target, seeds, output, inputs, progress)
     notes = list(dataset.notes if dataset else ())
     if core.single_port:
         notes.append(
@@ -129,7 +130,7 @@ def synth(
     return Synthesis(
         core=core,
         device=target,
-        layouts=layouts,
+        placements=placements,
         train_cycles=train_cycles,
         infer_cycles=infer_cycles,
         data_name=dataset.name if dataset else None,
@@ -137,7 +138,7 @@ def synth(
     )
 
 
-def _lay_out(
+def _place(
     model: Model,
     core: CoreConfig,
     device: Device,
@@ -145,7 +146,7 @@ def _lay_out(
     output: PathLike | None,
     inputs: list[object],
     progress: Progress,
-) -> tuple[Layout, ...]:
+) -> tuple[Placement, ...]:
     with tempfile.TemporaryDirectory(prefix="gateprop-") as name:
         folder = Path(name)
         try:

@@ -8,19 +8,19 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from gateprop.board.baud import DEFAULT_BAUD, bit_clocks, check_baud
 from gateprop.board.boards import Board, choose_core, find_board
-from gateprop.board.clocking import DEFAULT_BAUD, PLL_FILE, Pll, bit_clocks, check_baud, write_pll
 from gateprop.errors import InputError, ToolError
 from gateprop.files import PathLike, check_folder, write_files
-from gateprop.fpga.devices import ICE40, Device, Resources, find_device
+from gateprop.fpga.devices import Device, find_device
 from gateprop.fpga.fit import DoesNotFitError
 from gateprop.fpga.flow import NETLIST, place_and_route, write_verilog
-from gateprop.fpga.layout import Layout
-from gateprop.fpga.scripts import synthesis_commands
+from gateprop.fpga.placement import Placement
+from gateprop.fpga.resources import Resources
 from gateprop.fpga.tools import find_tool, run_tool
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.hdl.board.logic import BoardDesign
-from gateprop.hdl.board.top import DESIGN_MODULE, BoardTop
+from gateprop.hdl.board.top import DESIGN_MODULE, PLL_MODULE, BoardTop
 from gateprop.hdl.emit.verilog import to_verilog
 from gateprop.hdl.link.protocol import LinkConfig
 from gateprop.model import Model, as_model
@@ -29,6 +29,7 @@ from gateprop.progress import Progress, silent
 
 _TOP = "gateprop"
 _VERILOG = f"{DESIGN_MODULE}.v"
+_PLL_FILE = f"{PLL_MODULE}.v"
 _LOG = "nextpnr.log"
 _SEEDS = 3  # Placements to try at a clock,
 _WITHIN_LUCK = 0.9  # as long as each comes this near.
@@ -82,13 +83,13 @@ def build(
     """
     refuse_unknown(BuildOptions, options)
     board, baud, mhz = find_board(board), options.get("baud", DEFAULT_BAUD), options.get("mhz")
-    check_baud(baud)
+    check_baud(baud, board.ftdi_baud)
     if mhz is not None and not 16 <= mhz <= 275:
         raise InputError(f"the PLL makes 16 to 275 MHz, not {mhz:g}")
-    check_folder(output, (_VERILOG, _LOG, f"{_TOP}.bin", f"{_TOP}.bit"), inputs=[model])
-    core = choose_core(as_model(model), board, **only(CoreOptions, options))
     family = find_device(board.device).family
-    for tool in ("yosys", f"nextpnr-{family.name}", "icepack" if family is ICE40 else "ecppack"):
+    check_folder(output, [_TOP + family.bitstream_suffix, _VERILOG, _LOG], inputs=[model])
+    core = choose_core(as_model(model), board, **only(CoreOptions, options))
+    for tool in ("yosys", family.placer, family.packer):
         find_tool(tool)
 
     reached = tried = None
@@ -100,9 +101,9 @@ def build(
                 continue
             link, tried = LinkConfig(core, clocks), attempt.pll.mhz
             attempt.synthesize(link)
-            layout, reached = attempt.lay_out(core)
+            placement, reached = attempt.place(core)
             if reached >= tried:
-                files = {Path(output, name): data for name, data in attempt.pack(layout).items()}
+                files = {Path(output, name): data for name, data in attempt.pack(placement).items()}
                 write_files(files)
                 return Bitstream(
                     board=board,
@@ -110,7 +111,7 @@ def build(
                     baud=baud,
                     mhz=tried,
                     fmax_mhz=reached,
-                    used=layout.used,
+                    used=placement.used,
                     files=tuple(files),
                 )
     if tried is None:
@@ -135,11 +136,8 @@ class _Attempt:
             raise ToolError(
                 f"{error.name} is not installed: pip install '.[synth]' in gateprop's checkout"
             ) from error
-        self.pll: Pll = write_pll(
-            *(self._device.family, platform.default_clk_frequency / 1e6, mhz),
-            on_pad=board.pins.pll_owns_clock_pad,
-            folder=folder,
-        )
+        input_mhz, on_pad = platform.default_clk_frequency / 1e6, board.pins.pll_owns_clock_pad
+        self.pll = self._device.family.write_pll(folder / _PLL_FILE, input_mhz, mhz, on_pad=on_pad)
         plan = platform.prepare(BoardTop(board.pins, self.pll.ports), _TOP)
         plan.extract(folder)
         _, self._nextpnr, self._packer = json.loads(plan.files[f"build_{_TOP}.json"])["commands"]
@@ -147,9 +145,9 @@ class _Attempt:
     def synthesize(self, link: LinkConfig) -> None:
         self._progress(f"synthesizing for {self.pll.mhz:g} MHz", 0, None)
         script = [
-            f"read_verilog {_VERILOG} {PLL_FILE}",
+            f"read_verilog {_VERILOG} {_PLL_FILE}",
             f"read_rtlil {_TOP}.il",
-            *synthesis_commands(self._device.family, _TOP),
+            *self._device.family.synthesis_commands(_TOP),
             f"write_json {NETLIST}",
         ]
         self._verilog = to_verilog(BoardDesign(link), DESIGN_MODULE)
@@ -157,31 +155,32 @@ class _Attempt:
         (self._folder / f"{_TOP}.ys").write_text("\n".join([*script, ""]))
         run_tool("yosys", ["-q", f"{_TOP}.ys"], self._folder)
 
-    def lay_out(self, core: CoreConfig) -> tuple[Layout, float]:
+    def place(self, core: CoreConfig) -> tuple[Placement, float]:
         """The first placement that meets timing, or else the last; and its Fmax."""
         for seed in range(1, _SEEDS + 1):
-            layout = place_and_route(
+            placement = place_and_route(
                 core, self._placed_device(), self._folder, seed, self._progress
             )
-            if layout.fmax_mhz is None:
+            if placement.fmax_mhz is None:
                 raise DoesNotFitError(
-                    "nextpnr cannot time multipliers this wide on an iCE40: use 16-bit words"
+                    "nextpnr cannot time multipliers this wide: "
+                    f"use words of up to {self._device.family.dsp_bits} bits"
                 )
             self._check_timed_clock(seed)
-            if not _WITHIN_LUCK * self.pll.mhz <= layout.fmax_mhz < self.pll.mhz:
+            if not _WITHIN_LUCK * self.pll.mhz <= placement.fmax_mhz < self.pll.mhz:
                 break
-        assert layout.fmax_mhz
-        return layout, layout.fmax_mhz
+        assert placement.fmax_mhz
+        return placement, placement.fmax_mhz
 
-    def pack(self, layout: Layout) -> dict[str, bytes]:
+    def pack(self, placement: Placement) -> dict[str, bytes]:
         """The files to keep."""
         self._progress("packing the bitstream", 0, None)
         run_tool(self._packer[0], self._packer[1:], self._folder)
-        bitstream = f"{_TOP}.bin" if self._device.family is ICE40 else f"{_TOP}.bit"
+        bitstream = _TOP + self._device.family.bitstream_suffix
         return {
             bitstream: (self._folder / bitstream).read_bytes(),
             _VERILOG: self._verilog.encode(),
-            _LOG: (self._folder / f"nextpnr{layout.seed}.log").read_bytes(),
+            _LOG: (self._folder / f"nextpnr{placement.seed}.log").read_bytes(),
         }
 
     def _placed_device(self) -> Device:

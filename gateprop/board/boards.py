@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Unpack
 
 from gateprop.errors import InputError
-from gateprop.fpga.devices import Device, Resources, find_device
+from gateprop.fpga.devices import Device, find_device
 from gateprop.fpga.fit import DoesNotFitError, fit
+from gateprop.fpga.resources import Resources
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.hdl.board.top import Pins
 from gateprop.hdl.link.frames import ITEM_BITS
@@ -25,6 +26,7 @@ class Board:
     clocks_mhz: tuple[float, ...]  # From the fastest. The first that meets timing is used.
     pins: Pins = Pins()  # noqa: RUF009 (it is frozen)
     programmer: str  # The command that loads a bitstream, without the file.
+    ftdi_baud: int | None = None  # The highest rate of its FTDI serial chip, if it has one.
 
 
 def _ulx3s(size: int, device: str) -> Board:
@@ -32,8 +34,11 @@ def _ulx3s(size: int, device: str) -> Board:
         platform=f"amaranth_boards.ulx3s:ULX3S_{size}F_Platform",
         device=device,
         clocks_mhz=(60, 30),
-        pins=Pins(activity_led=2, mistake_led=0, held_high=(("esp32", "gpio0"),)),
+        # The ESP32's gpio0 is pin L2 up to board version 3.0. From 3.1 on it is F1, which the
+        # platform calls `en`. Either pin may be high on either version.
+        pins=Pins(activity_led=2, mistake_led=0, held_high=(("esp32", "gpio0"), ("esp32", "en"))),
         programmer="openFPGALoader -b ulx3s",
+        ftdi_baud=3_000_000,  # An FT231X.
     )
 
 
@@ -44,6 +49,7 @@ BOARDS = {
         clocks_mhz=(30, 24, 18),
         pins=Pins(activity_led=1, mistake_led=0, pll_owns_clock_pad=True),
         programmer="iceprog",
+        ftdi_baud=12_000_000,  # An FT2232H.
     ),
     "ulx3s": _ulx3s(85, "ecp5-85k"),
     "ulx3s-45f": _ulx3s(45, "ecp5-25k"),
@@ -84,6 +90,6 @@ def _fitted(core: CoreConfig, device: Device, *, choose_lanes: bool) -> CoreConf
 def _link_resources(core: CoreConfig, device: Device) -> Resources:
     """An estimate of all that stands beside the core."""
     depth = LinkConfig(core, bit_clocks=1).buffer_depth
-    shapes = device.family.ram_shapes
+    shapes = [ram.shape for ram in device.family.rams if ram.takes.ram]
     rams = min(math.ceil(depth / s.depth) * math.ceil(ITEM_BITS / s.width) for s in shapes)
     return replace(_LINK_LOGIC, ram=rams)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from gateprop.board.baud import DEFAULT_BAUD, check_baud
 from gateprop.board.boards import Board, choose_core, find_board
-from gateprop.board.clocking import DEFAULT_BAUD, check_baud
 from gateprop.board.ports import Port, SerialPort
 from gateprop.board.session import Session
 from gateprop.errors import InputError
@@ -58,12 +58,12 @@ def connect(
 ) -> Iterator[Session]:
     """A port that was passed by name is closed afterwards."""
     baud, design = options.get("baud", DEFAULT_BAUD), only(CoreOptions, options)
-    check_baud(baud)
+    board = find_board(options["board"]) if "board" in options else None
+    check_baud(baud, board.ftdi_baud if board else None)
     if port != SIMULATED and (design or "board" in options):
         raise InputError("a bitstream's hardware is fixed: --board and --lanes go with --port sim")
     with contextlib.ExitStack() as stack:
         if port == SIMULATED:
-            board = find_board(options["board"]) if "board" in options else None
             core = choose_core(model, board, **design) if board else model.core(**design)
             progress("building the simulator", 0, None)
             port = SimulatedPort(LinkConfig(core, QUICK_BIT_CLOCKS), baud)

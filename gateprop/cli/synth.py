@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from gateprop.cli import arguments
 from gateprop.cli.console import Console, Reply, labelled
-from gateprop.fpga.devices import DEVICES, ICE40, RESOURCE_NAMES
+from gateprop.fpga.devices import DEVICES
+from gateprop.fpga.resources import RESOURCE_NAMES
 
 if TYPE_CHECKING:
     from gateprop.api.synth import Synthesis
@@ -55,7 +56,7 @@ def _size_rows(result: "Synthesis") -> list[tuple[str, str]]:
     rows = [("Core", f"{core.network} on {lanes}, {kind}, on the {device.name}")]
     for resource, name in RESOURCE_NAMES.items():
         used, room = getattr(result.used, resource), getattr(device.capacity, resource)
-        remark = " logic cells" if resource == "lut4" and device.family is ICE40 else ""
+        remark = device.family.lut_remark if resource == "lut4" else ""
         if room:
             share = f"{used:>6,} of {room:>6,}{remark} ({used / room:.0%})"
             rows.append((name[0].upper() + name[1:], share))
@@ -63,9 +64,9 @@ def _size_rows(result: "Synthesis") -> list[tuple[str, str]]:
 
 
 def _speed_rows(result: "Synthesis") -> list[tuple[str, str]]:
-    if path := result.layout.critical_path:
-        speeds = ", ".join(f"{layout.fmax_mhz:.1f}" for layout in result.layouts)
-        median = f", the median of {speeds}" if len(result.layouts) > 1 else ""
+    if path := result.placement.critical_path:
+        speeds = ", ".join(f"{placement.fmax_mhz:.1f}" for placement in result.placements)
+        median = f", the median of {speeds}" if len(result.placements) > 1 else ""
         delays = f"{path.logic_ns:.1f} ns logic, {path.routing_ns:.1f} ns routing"
         rows = [
             ("Fmax", f"{result.fmax_mhz:.1f} MHz{median}"),
@@ -73,7 +74,8 @@ def _speed_rows(result: "Synthesis") -> list[tuple[str, str]]:
         ]
     else:
         why = "a DSP could not absorb its registers, and nextpnr does not time paths through one"
-        rows = [("Fmax", f"unknown: {why}. Factors of up to {ICE40.dsp_bits} bits avoid this")]
+        bits = result.device.family.dsp_bits
+        rows = [("Fmax", f"unknown: {why}. Factors of up to {bits} bits avoid this")]
     inputs = result.data_name or "inputs without zeros"
     for label, cycles, per_second in (
         ("Training", result.train_cycles, result.train_samples_per_second),

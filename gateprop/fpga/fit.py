@@ -3,10 +3,12 @@
 from dataclasses import asdict, replace
 
 from gateprop.errors import GatepropError
-from gateprop.fpga.devices import DEVICES, RESOURCE_NAMES, Device, Resources
+from gateprop.fpga.devices import DEVICES, Device
 from gateprop.fpga.estimate import estimate
+from gateprop.fpga.resources import RESOURCE_NAMES, Resources
 from gateprop.golden.lanes.config import MAX_LANES, CoreConfig
 from gateprop.golden.lanes.schedule import Schedule
+from gateprop.hdl.lanes.inventory import inventory
 
 # Logic is only estimated. A core of our choosing leaves room for that error and for routing; one
 # of the user's gets the benefit of the doubt, and then the tools decide.
@@ -31,7 +33,9 @@ def fit(
     if choose_lanes:
         core = min(_all_counts(core), key=lambda other: _overflow(other, device, beside))
     core = _with_best_banks(core, device, beside)
-    if shortages := _shortages(estimate(core, device.family) + beside, device, _DOUBTFUL_SHARE):
+    if shortages := _shortages(
+        estimate(inventory(core), device.family) + beside, device, _DOUBTFUL_SHARE
+    ):
         raise refusal(core, device, shortages, beside)
     return core
 
@@ -79,19 +83,23 @@ def _fastest(
 ) -> CoreConfig | None:
     cores = [_with_best_banks(other, device, beside) for other in _all_counts(core)]
     fitting = [
-        c for c in cores if not _shortages(estimate(c, device.family) + beside, device, share)
+        c
+        for c in cores
+        if not _shortages(estimate(inventory(c), device.family) + beside, device, share)
     ]
     return min(fitting, key=dense_clocks, default=None)
 
 
 def _with_best_banks(core: CoreConfig, device: Device, beside: Resources) -> CoreConfig:
-    too_small = (estimate(core, device.family) + beside).ram > device.capacity.ram
+    too_small = (estimate(inventory(core), device.family) + beside).ram > device.capacity.ram
     return replace(core, single_port=True) if too_small and device.capacity.spram else core
 
 
 def _overflow(core: CoreConfig, device: Device, beside: Resources) -> float:
     """How many times over the core fills its scarcest resource."""
-    needs = asdict(estimate(_with_best_banks(core, device, beside), device.family) + beside)
+    needs = asdict(
+        estimate(inventory(_with_best_banks(core, device, beside)), device.family) + beside
+    )
     return max(needs[kind] / room for kind, room in asdict(device.capacity).items() if room)
 
 

@@ -5,12 +5,12 @@ import re
 from pathlib import Path
 
 from gateprop.errors import ToolError
-from gateprop.fpga.devices import ICE40, Device
+from gateprop.fpga.devices import Device
 from gateprop.fpga.fit import refusal, shortages_in
 from gateprop.fpga.harness import TOP, harness
-from gateprop.fpga.layout import Layout, read_layout, resources
-from gateprop.fpga.scripts import synthesis_commands
+from gateprop.fpga.placement import Placement, read_placement
 from gateprop.fpga.tools import run_tool
+from gateprop.golden.bench import signals
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.network.state import State
 from gateprop.hdl.emit.verilog import to_verilog
@@ -38,11 +38,13 @@ def synthesize(
     script = [
         f"read_verilog {_VERILOG}",
         f"read_rtlil {TOP}.il",
-        *synthesis_commands(device.family, TOP),
+        *device.family.synthesis_commands(TOP),
         f"write_json {NETLIST}",
     ]
     write_verilog(to_verilog(Core(core, state)), folder / _VERILOG)
-    (folder / f"{TOP}.il").write_text(harness(core))
+    (folder / f"{TOP}.il").write_text(
+        harness(signals.input_ports(core), signals.output_ports(core))
+    )
     (folder / "synthesis.ys").write_text("\n".join([*script, ""]))
 
     def watch(line: str) -> None:
@@ -65,26 +67,23 @@ def write_verilog(text: str, path: Path) -> None:
 
 def place_and_route(
     core: CoreConfig, device: Device, folder: Path, seed: int = 1, progress: Progress = silent
-) -> Layout:
-    """Lay out what `synthesize` left in `folder`."""
-    report = f"report{seed}.json"
-    routed = f"routed{seed}.json" if device.family is ICE40 else None
-    arguments = [
-        *device.part,
-        *("--json", NETLIST, "--seed", str(seed)),
-        *("--freq", str(device.family.goal_mhz), "--timing-allow-fail"),
-        *("--log", f"nextpnr{seed}.log", "--report", report),
-        *(("--write", routed) if routed else ()),
-    ]
+) -> Placement:
+    """Place and route what `synthesize` left in `folder`."""
+    family, report, routed = device.family, f"report{seed}.json", f"routed{seed}.json"
+    arguments = [*device.part, "--json", NETLIST, "--seed", str(seed)]
+    arguments += ["--freq", str(family.goal_mhz), "--timing-allow-fail"]
+    arguments += ["--log", f"nextpnr{seed}.log", "--report", report]
+    if family.needs_routed_netlist:
+        arguments += ["--write", routed]
     log = _NextpnrLog(seed, progress)
     try:
-        run_tool(f"nextpnr-{device.family.name}", arguments, folder, log.read)
+        run_tool(family.placer, arguments, folder, log.read)
     except ToolError:
-        if shortages := shortages_in(resources(log.cells), device):
+        if shortages := shortages_in(family.count(log.cells), device):
             raise refusal(core, device, shortages) from None
         raise
-    netlist = json.loads((folder / routed).read_bytes()) if routed else None
-    return read_layout(seed, json.loads((folder / report).read_bytes()), netlist)
+    netlist = json.loads((folder / routed).read_bytes()) if family.needs_routed_netlist else {}
+    return read_placement(seed, family, json.loads((folder / report).read_bytes()), netlist)
 
 
 class _NextpnrLog:

@@ -78,6 +78,7 @@ class BoardTop(Elaboratable):
             o_activity=buffered("o", platform.request("led", pins.activity_led, dir="-")),
             o_mistake=buffered("o", platform.request("led", pins.mistake_led, dir="-")),
         )
+        held = {name: platform.request(name, dir="-") for name in dict(pins.held_high)}
         for resource, signal in pins.held_high:
-            m.d.comb += buffered("o", getattr(platform.request(resource, dir="-"), signal)).eq(1)
+            m.d.comb += buffered("o", getattr(held[resource], signal)).eq(1)
         return m

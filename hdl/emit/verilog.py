@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from gateprop.errors import InputError
 from gateprop.hdl.emit.netlist import to_rtlil
 from gateprop.hdl.emit.yosys import run_yosys
-from gateprop.hdl.lanes.lane import EMPTY_BANK
+from gateprop.hdl.inventory import EMPTY_BANK
 
 DEFAULT_MODULE = "gateprop_core"
 

@@ -12,14 +12,13 @@ from amaranth.hdl import Cat, Const, Elaboratable, Module, Mux, Signal, Value, s
 from amaranth.lib.memory import Memory
 
 from gateprop.golden.lanes.schedule import SUM_STAGE, Schedule
+from gateprop.hdl.inventory import EMPTY_BANK
 from gateprop.hdl.lanes.slot import Slot, input_bits, update_shift
 from gateprop.hdl.lib.clocked import delay, register
 from gateprop.hdl.lib.ram import add_ram
 from gateprop.hdl.lib.rounding import saturate
 from gateprop.hdl.lib.selection import or_zero, select
 from gateprop.hdl.lib.update import moved_weight
-
-EMPTY_BANK = "single_port_bank"  # Exports drop its initial contents, which SPRAM cannot have.
 
 
 class Lane(Elaboratable):

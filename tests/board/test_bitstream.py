@@ -1,5 +1,6 @@
 import json
 import pkgutil
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -8,10 +9,12 @@ import pytest
 import gateprop
 from gateprop import board
 from gateprop.board import bitstream
+from gateprop.board.baud import bit_clocks, check_baud
 from gateprop.board.boards import choose_core
-from gateprop.board.clocking import PLL_FILE, bit_clocks, write_pll
-from gateprop.fpga.devices import Resources, find_device
+from gateprop.fpga.devices import find_device
+from gateprop.fpga.ecp5 import ECP5
 from gateprop.fpga.fit import DoesNotFitError
+from gateprop.fpga.resources import Resources
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.hdl.board.top import BoardTop
 from tests.designs import make_network
@@ -44,7 +47,7 @@ def test_each_boards_top_takes_its_pins_from_the_platform(name):
     if name == "icebreaker":
         wanted = ["clk12_0__io 35", "rx__io 6", "tx__io 9", "led_0__io 11", "led_1__io 37"]
     else:
-        pins = {"clk25_0": "G2", "rx": "M1", "tx": "L4", "gpio0": "L2"}
+        pins = {"clk25_0": "G2", "rx": "M1", "tx": "L4", "gpio0": "L2", "en": "F1"}
         wanted = [f'{port}__io" SITE "{pin}"' for port, pin in pins.items()]
     constraints = plan.files.get("top.pcf") or plan.files["top.lpf"]
     assert [pin for pin in wanted if pin not in constraints] == []
@@ -54,11 +57,37 @@ def test_each_boards_top_takes_its_pins_from_the_platform(name):
 def test_each_clock_is_made_exactly_and_divides_into_3_megabaud(name, input_mhz, tmp_path):
     chosen = board.BOARDS[name]
     for mhz in chosen.clocks_mhz:
-        pll = write_pll(
-            find_device(chosen.device).family, input_mhz, mhz, on_pad=True, folder=tmp_path
-        )
+        family = find_device(chosen.device).family
+        pll = family.write_pll(tmp_path / "pll.v", input_mhz, mhz, on_pad=True)
         assert bit_clocks(pll.mhz, 3_000_000) * 3 == pll.mhz == mhz
-        assert all(port in (tmp_path / PLL_FILE).read_text() for port in pll.ports)
+        assert all(port in (tmp_path / "pll.v").read_text() for port in pll.ports)
+
+
+@pytest.mark.parametrize("input_mhz", [12, 25, 100])
+def test_an_ecp5s_pll_keeps_to_its_data_sheet_at_any_clock(input_mhz, tmp_path):
+    for mhz in range(18, 276, 21):
+        pll = ECP5.write_pll(tmp_path / "pll.v", input_mhz, mhz, on_pad=False)
+        found = re.findall(r"CLK(\w+)_DIV\((\d+)\)", (tmp_path / "pll.v").read_text())
+        divider = {name: int(value) for name, value in found}
+        detector = input_mhz / divider["I"]
+        oscillator = detector * divider["FB"] * divider["OP"]
+        assert detector >= 10 and 400 <= oscillator <= 800
+        assert oscillator / divider["OS"] == pll.mhz == pytest.approx(mhz, rel=0.015)
+
+
+@pytest.mark.parametrize(
+    ("baud", "nearest"), [(2_400_000, "2,000,000"), (2_500_000, "[23],000,000"), (1_700_000, "1,5")]
+)
+def test_a_baud_rate_must_come_out_of_the_boards_serial_chip(baud, nearest, iris, tmp_path):
+    with pytest.raises(gateprop.InputError, match=f"cannot make .* the nearest is {nearest}"):
+        board.build(iris, tmp_path, board="ulx3s", baud=baud)
+    check_baud(baud, board.BOARDS["icebreaker"].ftdi_baud)
+
+
+def test_every_board_takes_the_usual_baud_rates():
+    for each in board.BOARDS.values():
+        for baud in (9_600, 115_200, 921_600, 1_000_000, 1_500_000, 2_000_000, 3_000_000):
+            check_baud(baud, each.ftdi_baud)
 
 
 def test_a_baud_rate_must_come_out_of_the_clock():
@@ -81,11 +110,11 @@ def test_a_network_too_large_names_a_board_that_it_fits():
 def slow_design(monkeypatch):
     """Stands in for the tools, with a design that reaches 19 MHz. Lists the clocks built for."""
     built = []
-    layout = SimpleNamespace(used=Resources())
+    placement = SimpleNamespace(used=Resources())
     monkeypatch.setattr(
         bitstream._Attempt, "synthesize", lambda _, link: built.append(link.bit_clocks)
     )
-    monkeypatch.setattr(bitstream._Attempt, "lay_out", lambda *_: (layout, 19.0))
+    monkeypatch.setattr(bitstream._Attempt, "place", lambda *_: (placement, 19.0))
     monkeypatch.setattr(bitstream._Attempt, "pack", lambda *_: {"gateprop.bin": b""})
     return built
 

@@ -6,11 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gateprop.errors import InputError
-from gateprop.fpga.devices import DEVICES, Resources, find_device
+from gateprop.fpga.devices import DEVICES, find_device
 from gateprop.fpga.estimate import estimate
 from gateprop.fpga.fit import DoesNotFitError, dense_clocks, fit
+from gateprop.fpga.resources import Resources
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.numbers.formats import Format
+from gateprop.hdl.lanes.inventory import inventory
 from tests.designs import make_network
 
 UP5K, ECP5_25K, ECP5_85K = DEVICES.values()
@@ -41,7 +43,7 @@ def test_spram_is_chosen_only_when_block_ram_is_too_small():
 
 def test_narrow_weights_share_an_spram_word():
     network = make_network(784, 128, 10, weight=Format(8, 5))
-    assert estimate(chosen(network, UP5K), UP5K.family).spram == 4
+    assert estimate(inventory(chosen(network, UP5K)), UP5K.family).spram == 4
 
 
 def test_room_is_left_for_what_stands_beside_the_core():
@@ -80,9 +82,9 @@ def test_no_roomy_count_beats_the_chosen_one(shape, inputs, device, lanes, learn
             assert fit(replace(asked, lanes=int(advice[1])), device, choose_lanes=False)
         return
     best = fit(asked, device, choose_lanes=True)
-    needs, room = asdict(estimate(best, device.family)), asdict(device.capacity)
+    needs, room = asdict(estimate(inventory(best), device.family)), asdict(device.capacity)
     assert all(needs[kind] <= room[kind] for kind in ("dsp", "ram", "spram"))
-    if estimate(other, device.family).lut4 <= 0.9 * device.capacity.lut4:
+    if estimate(inventory(other), device.family).lut4 <= 0.9 * device.capacity.lut4:
         assert dense_clocks(best) <= dense_clocks(other)
 
 

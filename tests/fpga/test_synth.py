@@ -5,9 +5,10 @@ import pytest
 
 import gateprop
 from gateprop.api import synth as synthesis
-from gateprop.fpga.devices import ICE40
 from gateprop.fpga.estimate import estimate
+from gateprop.fpga.ice40 import ICE40
 from gateprop.golden.lanes.schedule import Schedule
+from gateprop.hdl.lanes.inventory import inventory
 
 
 @pytest.fixture(scope="module")
@@ -29,10 +30,10 @@ def placed(model):
 
 @pytest.fixture
 def replayed(placed, monkeypatch):
-    """Later commands get that run's layout at once, with a made-up Fmax for each seed."""
+    """Later commands get that run's placement at once, with a made-up Fmax for each seed."""
 
     def place_and_route(core, device, folder, seed, progress):
-        return replace(placed[0].layout, seed=seed, fmax_mhz=[50.0, 30.0, 40.0][seed - 1])
+        return replace(placed[0].placement, seed=seed, fmax_mhz=[50.0, 30.0, 40.0][seed - 1])
 
     monkeypatch.setattr(synthesis, "synthesize", lambda *_: None)
     monkeypatch.setattr(synthesis, "place_and_route", place_and_route)
@@ -40,7 +41,7 @@ def replayed(placed, monkeypatch):
 
 def test_a_learning_core_takes_what_was_estimated(placed):
     result = placed[0]
-    expected = estimate(result.core, ICE40)
+    expected = estimate(inventory(result.core), ICE40)
     assert result.used.dsp == expected.dsp == 3
     assert result.used.ram == expected.ram > 0
     assert result.used.lut4 == pytest.approx(expected.lut4, rel=0.1)
@@ -49,7 +50,7 @@ def test_a_learning_core_takes_what_was_estimated(placed):
 
 def test_the_critical_path_explains_the_fmax_in_the_verilogs_names(placed):
     result, _, folder = placed
-    path, verilog = result.layout.critical_path, (folder / "core_for_yosys.v").read_text()
+    path, verilog = result.placement.critical_path, (folder / "core_for_yosys.v").read_text()
     assert result.fmax_mhz > 30
     assert path.logic_ns + path.routing_ns == pytest.approx(1000 / result.fmax_mhz, rel=0.01)
     assert f" {path.start}" in verilog

@@ -9,8 +9,7 @@ import pytest
 
 import gateprop
 from gateprop.errors import InputError, ToolError
-from gateprop.fpga.devices import ICE40
-from gateprop.fpga.scripts import synthesis_commands
+from gateprop.fpga.ice40 import ICE40
 from gateprop.golden.bench import signals
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
@@ -89,7 +88,7 @@ def test_an_ice40_netlist_with_dsps_and_block_ram_passes(text, saved, tmp_path):
     yosys(
         tmp_path,
         *("read_verilog core.v", 'setattr -set ram_style "block" m:*bank'),
-        *synthesis_commands(ICE40, DEFAULT_MODULE),
+        *ICE40.synthesis_commands(DEFAULT_MODULE),
         *("select -assert-min 3 t:SB_MAC16", "select -assert-min 2 t:SB_RAM40_4K"),
         *("splitnets", "opt_clean -purge", "write_verilog -noattr netlist.v"),
     )
