@@ -8,7 +8,8 @@ from amaranth.lib.wiring import In, Out
 
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.lanes.schedule import ACTIVATION_LATENCY
-from gateprop.golden.network.shape import Activation, Stage
+from gateprop.golden.network.activations import Traits
+from gateprop.golden.network.layers import Stage
 from gateprop.golden.numbers.formats import Format
 from gateprop.hdl.lanes.slot import layer_bits
 from gateprop.hdl.lib.activations import Activate
@@ -19,7 +20,7 @@ from gateprop.hdl.lib.selection import select
 class _Function(NamedTuple):
     """Layers that agree in these share their logic."""
 
-    activation: Activation
+    traits: Traits
     sum_frac: int
     output: Format
 
@@ -50,7 +51,7 @@ class ActivationUnit(wiring.Component):
         is_output = layer == len(stages) - 1
         m.d.comb += self.total_is_output.eq(self.total_valid & is_output)
 
-        functions = [_Function(s.activation, s.sum_frac, s.output) for s in stages]
+        functions = [_Function(s.traits, s.sum_frac, s.output) for s in stages]
         users = dict(zip(functions, stages, strict=True))
         results = {function: self._apply(m, stage) for function, stage in users.items()}
 

@@ -1,18 +1,25 @@
-"""Twins of the golden activations and their slopes, for one neuron at a time."""
+"""Twins of the golden activations and their slopes, for one neuron at a time.
+
+Each family of the golden table has its logic here. A new row in a known family needs none.
+"""
 
 from collections.abc import Sequence
+from typing import assert_never
 
 from amaranth.hdl import Const, Module, Mux, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from gateprop.golden.network.shape import Activation, Stage
+from gateprop.golden.network.activations import LEAK_FRAC, Family
+from gateprop.golden.network.layers import Stage
 from gateprop.golden.numbers.formats import index_bits
 from gateprop.golden.numbers.sigmoid import sigmoid_table
 from gateprop.hdl.lib.clocked import delay, register
-from gateprop.hdl.lib.rounding import round_shift, saturate
-from gateprop.hdl.lib.selection import or_zero, select
+from gateprop.hdl.lib.rounding import floor_shift, round_shift, saturate
+from gateprop.hdl.lib.selection import is_less, or_zero, select
 from gateprop.hdl.lib.sigmoid import SigmoidTail
+
+_LEAK_LATENCY = 2
 
 
 class Activate(wiring.Component):
@@ -23,14 +30,20 @@ class Activate(wiring.Component):
     saturated  out  with `output`: it did not fit its format
     """
 
+    longest_latency = SigmoidTail.latency
+
     def __init__(self, stage: Stage, total_bits: int) -> None:
         self._stage = stage
-        if stage.activation.is_threshold:
-            self.latency, self._build = 0, self._threshold
-        elif stage.activation.has_table:
-            self.latency, self._build = SigmoidTail.latency, self._curve
-        else:
-            self.latency, self._build = 1, self._ramp
+        self._leaks = 0 < stage.leak < 1 << LEAK_FRAC
+        match stage.activation.family:
+            case Family.THRESHOLD:
+                self.latency, self._build = 0, self._threshold
+            case Family.CURVE:
+                self.latency, self._build = SigmoidTail.latency, self._curve
+            case Family.RAMP:
+                self.latency, self._build = 1 + _LEAK_LATENCY * self._leaks, self._ramp
+            case unknown:
+                assert_never(unknown)
         super().__init__(
             {
                 "total": In(signed(total_bits)),
@@ -60,10 +73,31 @@ class Activate(wiring.Component):
 
     def _ramp(self, m: Module) -> tuple[Value, Value]:
         stage = self._stage
-        rounded = round_shift(self.total, stage.sum_frac - stage.output.frac)
-        if stage.activation is Activation.RELU:
-            rounded = or_zero(~self.total[-1], rounded)
-        return saturate(register(m, rounded, "rounded"), stage.output.width)
+        value = round_shift(self.total, stage.sum_frac - stage.output.frac)
+        value = register(m, value if stage.leak else or_zero(~self.total[-1], value), "rounded")
+        if self._leaks:
+            leaked = _leaked(m, value, stage.leak)
+            value = delay(m, value, _LEAK_LATENCY, "unleaked")
+            value = Mux(value[-1], leaked, value)
+        output, saturated = saturate(value, stage.output.width)
+        if stage.ceiling is None:
+            return output, saturated
+        clipped = is_less(Const(stage.ceiling), value)
+        return Mux(clipped, stage.ceiling, output), saturated & ~clipped
+
+
+def _leaked(m: Module, value: Value, leak: int) -> Value:
+    """`value` times the leak, rounded, `_LEAK_LATENCY` clocks later. Adders spare a multiplier."""
+    # Each run of ones in the leak becomes one addition and one subtraction, as 7 is 8 - 1.
+    added, subtracted = (3 * leak & ~leak) >> 1, (leak & ~(3 * leak)) >> 1
+
+    def multiple(ones: int, start: int) -> Value:
+        terms = (value.shift_left(n) for n in range(ones.bit_length()) if ones >> n & 1)
+        return sum(terms, Const(start))
+
+    more = register(m, multiple(added, 1 << (LEAK_FRAC - 1)), "leak_added")
+    less = register(m, multiple(subtracted, 0), "leak_subtracted")
+    return register(m, floor_shift(more - less, LEAK_FRAC), "leaked")
 
 
 class Slope(wiring.Component):
@@ -74,10 +108,12 @@ class Slope(wiring.Component):
     slope   out  its slope, `latency` clocks later, through logic that wants a register next
     """
 
+    longest_latency = 2
+
     def __init__(self, stages: Sequence[Stage]) -> None:
         self._stages = stages
         self._curves = [stage for stage in stages if stage.activation.has_table]
-        self.latency = 2 if self._curves else 0
+        self.latency = self.longest_latency if self._curves else 0
         super().__init__(
             {
                 "layer": In(index_bits(len(stages))),
@@ -91,18 +127,30 @@ class Slope(wiring.Component):
         parabola = self._parabola(m) if self._curves else Const(0)
         positive = delay(m, self.output > 0, self.latency, "positive")
 
-        def slope(kind: tuple[Activation, int, int]) -> Value:
-            activation, output_frac, slope_frac = kind
-            if activation.has_table:
-                return round_shift(parabola, 2 * output_frac - slope_frac)
-            if activation is Activation.RELU:
-                return positive.shift_left(slope_frac)
-            return Const((activation is Activation.LINEAR) << slope_frac)
+        def slope(stage: Stage) -> Value:
+            match stage.activation.family:
+                case Family.THRESHOLD:
+                    return Const(0)
+                case Family.CURVE:
+                    return round_shift(parabola, 2 * stage.output.frac - stage.slope_frac)
+                case Family.RAMP:
+                    rising = self._is_under_ceiling(m, stage).shift_left(stage.slope_frac)
+                    return Mux(positive, rising, stage.leak_slope)
+                case unknown:
+                    assert_never(unknown)
 
-        kinds = [(s.activation, s.output.frac, s.slope_frac) for s in self._stages]
+        # Layers that agree in these share their logic.
+        kinds = [(s.traits, s.output, s.slope_frac) for s in self._stages]
+        users = dict(zip(kinds, self._stages, strict=True))
         layer = delay(m, self.layer, self.latency, "layer")
-        m.d.comb += self.slope.eq(select(layer, kinds, slope))
+        m.d.comb += self.slope.eq(select(layer, kinds, lambda kind: slope(users[kind])))
         return m
+
+    def _is_under_ceiling(self, m: Module, stage: Stage) -> Value:
+        if stage.ceiling is None:
+            return Const(1)
+        under = is_less(self.output, Const(stage.ceiling))
+        return delay(m, under, self.latency, f"under_ceiling{stage.index}")
 
     def _parabola(self, m: Module) -> Value:
         """`(output - low) * (one - output)`, two clocks later."""

@@ -67,7 +67,15 @@ def _layer(random, largest):
         weight=_format(random),
         output=_value_format(random, least_frac=int(activation.has_table)),
         delta=_format(random),
+        parameter=_parameter(random, activation),
     )
+
+
+def _parameter(random, activation):
+    if not activation.traits.parameter or _one_in(random, 3):
+        return None
+    is_leak = activation.traits.parameter == "leak"
+    return random.randint(0, 4096) / 4096 if is_leak else random.randint(1, 64) / 16
 
 
 def _format(random):
