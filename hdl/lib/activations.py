@@ -3,7 +3,7 @@
 Each family of the golden table has its logic here. A new row in a known family needs none.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import assert_never
 
 from amaranth.hdl import Const, Module, Mux, Value, signed
@@ -15,6 +15,7 @@ from gateprop.golden.network.layers import Stage
 from gateprop.golden.numbers.formats import index_bits
 from gateprop.golden.numbers.sigmoid import sigmoid_table
 from gateprop.hdl.lib.clocked import delay, register
+from gateprop.hdl.lib.powers import nearest_power, power_product, power_word
 from gateprop.hdl.lib.rounding import floor_shift, round_shift, saturate
 from gateprop.hdl.lib.selection import is_less, or_zero, select
 from gateprop.hdl.lib.sigmoid import SigmoidTail
@@ -103,6 +104,8 @@ def _leaked(m: Module, value: Value, leak: int) -> Value:
 class Slope(wiring.Component):
     """Twin of golden `slope`. All of `stages` share it, and its one multiplier.
 
+    With `powers`, a curve's two factors are rounded to powers of two, and it needs no multiplier.
+
     layer   in   which of `stages`, counted from 0. With only one, leave it open
     output  in   a neuron's output
     slope   out  its slope, `latency` clocks later, through logic that wants a register next
@@ -110,8 +113,8 @@ class Slope(wiring.Component):
 
     longest_latency = 2
 
-    def __init__(self, stages: Sequence[Stage]) -> None:
-        self._stages = stages
+    def __init__(self, stages: Sequence[Stage], powers: bool = False) -> None:
+        self._stages, self._powers = stages, powers
         self._curves = [stage for stage in stages if stage.activation.has_table]
         self.latency = self.longest_latency if self._curves else 0
         super().__init__(
@@ -124,7 +127,7 @@ class Slope(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        parabola = self._parabola(m) if self._curves else Const(0)
+        parabola = self._parabola(m) if self._curves else lambda _: Const(0)
         positive = delay(m, self.output > 0, self.latency, "positive")
 
         def slope(stage: Stage) -> Value:
@@ -132,7 +135,7 @@ class Slope(wiring.Component):
                 case Family.THRESHOLD:
                     return Const(0)
                 case Family.CURVE:
-                    return round_shift(parabola, 2 * stage.output.frac - stage.slope_frac)
+                    return parabola(stage)
                 case Family.RAMP:
                     rising = self._is_under_ceiling(m, stage).shift_left(stage.slope_frac)
                     return Mux(positive, rising, stage.leak_slope)
@@ -152,8 +155,8 @@ class Slope(wiring.Component):
         under = is_less(self.output, Const(stage.ceiling))
         return delay(m, under, self.latency, f"under_ceiling{stage.index}")
 
-    def _parabola(self, m: Module) -> Value:
-        """`(output - low) * (one - output)`, two clocks later."""
+    def _parabola(self, m: Module) -> Callable[[Stage], Value]:
+        """`(output - low) * (one - output)` two clocks later, as a slope of a given layer."""
         # A layer that is no curve ignores the product, so it uses the first curve's ends.
         ends = [_ends(s if s in self._curves else self._curves[0]) for s in self._stages]
         low = select(self.layer, [low for low, _ in ends])
@@ -161,7 +164,16 @@ class Slope(wiring.Component):
         factor = signed(max(stage.table_frac for stage in self._curves) + 2)
         above_low = register(m, self.output - low, "above_low", factor)
         below_one = register(m, one - self.output, "below_one", factor)
-        return register(m, above_low * below_one, "parabola")
+
+        def shift(stage: Stage) -> int:
+            return 2 * stage.output.frac - stage.slope_frac
+
+        if not self._powers:
+            product = register(m, above_low * below_one, "parabola")
+            return lambda stage: round_shift(product, shift(stage))
+        a = register(m, nearest_power(above_low[:-1]), "above_low_power")
+        b = register(m, nearest_power(below_one[:-1]), "below_one_power")
+        return lambda s: power_word(power_product(a, b, shift(s), s.slope_frac)[0], s.slope_frac)
 
 
 def _ends(stage: Stage) -> tuple[int, int]:

@@ -42,8 +42,9 @@ def test_every_sum_gives_the_golden_output(kind):
 
 
 @pytest.mark.parametrize("kinds", [KINDS, KINDS[4:], KINDS[2:3]], ids=["all", "ramps", "sigmoid"])
-def test_every_output_of_every_layer_gives_the_golden_slope(kinds):
-    network = network_of(*kinds)
+@pytest.mark.parametrize("powers", [False, True])
+def test_every_output_of_every_layer_gives_the_golden_slope(kinds, powers):
+    network = replace(network_of(*kinds), power_of_two_deltas=powers)
     records = pack(network).matrices
     cases = [
         (stage.index, output)
@@ -52,7 +53,7 @@ def test_every_output_of_every_layer_gives_the_golden_slope(kinds):
         if not stage.activation.is_bounded or 8 * stage.activation.low <= output <= 8
     ]
     layers, outputs = zip(*cases, strict=True)
-    seen = pipe(Slope(network.stages), {"layer": layers, "output": outputs})
+    seen = pipe(Slope(network.stages, powers), {"layer": layers, "output": outputs})
     assert seen["slope"] == [slope(output, records[layer]) for layer, output in cases]
 
 

@@ -1,0 +1,1 @@
+"""The pipelined core's sizes, schedule and expected trace."""
