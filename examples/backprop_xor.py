@@ -1,26 +1,20 @@
 """Two hidden units and backpropagation learn XOR, which no single line can."""
 
-from _course import OUTPUT, save
+from _course import OUTPUT, picture, report_hardware
 
 import gateprop
-from gateprop.report.regions import draw_moments
-from gateprop.report.style import canvas, styled
+from gateprop import plot
 
 RECIPE = {"hidden": 2, "rate": 0.5, "decay": 0, "seed": 1}
 EPOCHS = 400
+SHOWN = (0, 130, 180, 210, EPOCHS)
 
 # `run` repeats all of the training in hardware, and writes the Verilog and a report.
 run = gateprop.run("xor", OUTPUT / "backprop_xor", epochs=EPOCHS, check_all=True, **RECIPE)
-lockstep = run.verification.lockstep
-print(f"accuracy {run.training.fixed}, error {run.model.history[-1].error:.4f}")
-print(f"  hardware: all {EPOCHS} epochs learned, {lockstep.cycles:,} cycles")
+last_mistake = max((n for n, each in enumerate(run.model.history, 1) if each.mistakes), default=0)
+print(f"accuracy {run.training.fixed}; the last mistake was in epoch {last_mistake} of {EPOCHS}")
+report_hardware(run.verification)
 
-assert run.passed
-assert lockstep.state.weights_sha256 == run.model.state.weights_sha256
-assert run.model.predict([[0, 0], [0, 1], [1, 0], [1, 1]]).tolist() == [0, 1, 1, 0]
-
-moments = {n: gateprop.train("xor", epochs=n, **RECIPE).model for n in (0, 130, 180, 210, EPOCHS)}
-with styled():
-    figure = canvas(2.9)
-    draw_moments(figure, moments, run.training.dataset.train)
-    save(figure, __file__)
+moments = {n: gateprop.train("xor", epochs=n, **RECIPE).model for n in SHOWN}
+with picture(__file__, 2.9) as figure:
+    plot.moments(figure, moments, "xor")

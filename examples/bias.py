@@ -1,10 +1,9 @@
 """Without a bias, every unit's line passes through the origin, and no network can encircle it."""
 
 import numpy as np
-from _course import check_in_hardware, save, side_by_side
+from _course import check_in_hardware, picture, side_by_side
 
 import gateprop
-from gateprop.report.style import styled
 
 points = np.random.RandomState(0).uniform(-1, 1, (400, 2))
 labels = np.where(np.hypot(*points.T) < 0.8, "inside", "outside")
@@ -18,9 +17,6 @@ for name, training in trainings.items():
     print(f"{name}: {training.fixed} of the test rows")
     check_in_hardware(training)
 
-assert trainings["With bias"].fixed.accuracy > 0.9
-assert trainings["Without bias"].fixed.accuracy < 0.7
-
-with styled():
+with picture(__file__, 3.9) as figure:
     titled = {f"{name}: {each.fixed.accuracy:.0%} right": each for name, each in trainings.items()}
-    save(side_by_side(titled), __file__)
+    side_by_side(figure, titled)

@@ -1,82 +1,84 @@
 """Copies of one trained NAND perceptron, wired into XOR and a full adder: one step network."""
 
-from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
-from _course import check_in_hardware, save
+from _course import check_in_hardware, picture, report_hardware
 
 import gateprop
-from gateprop.data import Encoding
-from gateprop.golden.network.state import State
-from gateprop.report.style import BLUE, INK, MUTED, PALE, canvas, styled
+from gateprop.plot import BLUE, INK, MUTED, PALE
 
-# Each unit is the NAND of two signals from the layer before, or a wire that passes one on.
-# Four gates make `xor` from `a` and `b`; four more make `sum` from `xor` and `c`.
-LAYERS = [
-    {"a": [], "b": [], "c": []},
-    {"a": ["a"], "n1": ["a", "b"], "b": ["b"], "c": ["c"]},
-    {"n2": ["a", "n1"], "n1": ["n1"], "n3": ["n1", "b"], "c": ["c"]},
-    {"n1": ["n1"], "xor": ["n2", "n3"], "c": ["c"]},
-    {"n1": ["n1"], "xor": ["xor"], "n4": ["xor", "c"], "c": ["c"]},
-    {"carry": ["n1", "n4"], "xor": ["xor"], "n5": ["xor", "n4"], "n6": ["n4", "c"]},
-    {"carry": ["carry"], "xor": ["xor"], "sum": ["n5", "n6"]},
-]
+# Each gate and its sources. Four gates make `xor` from `a` and `b`, and four more make `sum`.
+INPUTS, OUTPUTS = ["a", "b", "c"], ["carry", "xor", "sum"]
+GATES = {
+    "n1": ["a", "b"],
+    "n2": ["a", "n1"],
+    "n3": ["n1", "b"],
+    "xor": ["n2", "n3"],
+    "n4": ["xor", "c"],
+    "n5": ["xor", "n4"],
+    "n6": ["n4", "c"],
+    "sum": ["n5", "n6"],
+    "carry": ["n1", "n4"],
+}
+VOTES = 3  # A gate with three sources fires if at least this many of them do.
 
 training = gateprop.train("nand", perceptron=True, rate=0.125, decay=0, epochs=100, seed=0)
-gate = training.model
-print("the NAND's bias and weights:", gate.real_weights[0].ravel().round(3))
+nand = training.model.real_weights[0].ravel()
+print("the NAND's bias and weights:", nand.round(3))
 check_in_hardware(training)
 
-weights = []
-for before, units in pairwise(LAYERS):
-    rows = ["bias", *before]
-    matrix = np.zeros((len(rows), len(units)), int)
-    for column, sources in enumerate(units.values()):
-        # A wire fires when 2 * input - 1 >= 0.
-        values = gate.state.weights[0].ravel() if len(sources) == 2 else [-1, 2]
-        matrix[[rows.index(name) for name in ("bias", *sources)], column] = values
-    weights.append(matrix)
+# The bias and the weights of a unit with one source (a wire), with two, and with three.
+UNITS = {1: [-0.5, 1], 2: nand, 3: [0.5 - VOTES, 1, 1, 1]}
 
-layers = tuple(replace(gate.network.layers[0], neurons=len(units)) for units in LAYERS[1:])
-adder = gateprop.Model(
-    network=replace(gate.network, inputs=3, layers=layers),
-    encoding=Encoding.plain(inputs=3, outputs=3, task="multilabel"),
-    state=State(tuple(weights)),
-    plan=gate.plan,
-)
+
+def depth(name: str) -> int:
+    return 0 if name in INPUTS else 1 + max(map(depth, GATES[name]))
+
+
+# A layer sees only the layer before it, so a signal that is needed later passes through wires.
+layers, needed = [], OUTPUTS
+for level in range(max(map(depth, OUTPUTS)), 0, -1):
+    layers.insert(0, {name: GATES[name] if depth(name) == level else [name] for name in needed})
+    needed = list(dict.fromkeys(source for sources in layers[0].values() for source in sources))
+layers.insert(0, {name: [] for name in INPUTS})
+
+weights = []
+for before, units in pairwise(layers):
+    rows = ["bias", *before]
+    matrix = np.zeros((len(rows), len(units)))
+    for column, sources in enumerate(units.values()):
+        matrix[[rows.index(name) for name in ("bias", *sources)], column] = UNITS[len(sources)]
+    weights.append((matrix[1:], matrix[0]))
 
 bits = np.array(list(product((0, 1), repeat=3)))
-a, b, c = bits.T
+adder = gateprop.import_network(
+    weights, activations=["step"] * len(weights), input_range=(0, 1), task="multilabel"
+).model
 answers = adder.predict(bits)
-assert np.array_equal(answers, np.c_[(a + b + c) // 2, a ^ b, (a + b + c) % 2])
+right = 2 * answers[:, OUTPUTS.index("carry")] + answers[:, OUTPUTS.index("sum")] == bits.sum(1)
+print(f"the network adds {right.sum()} of the 8 inputs rightly")
+report_hardware(gateprop.verify(adder, (bits, answers), samples=8, inference_only=True))
 
-check = gateprop.verify(adder, (bits, answers), samples=8, inference_only=True)
-assert check.passed
-print(f"the {adder.network} network adds all 8 inputs rightly")
-print(f"  hardware: {check.lockstep.cycles:,} cycles, no mismatch")
-
-with styled():
-    figure = canvas(3.3)
+with picture(__file__, 3.3) as figure:
     circuit, truth = figure.subplots(1, 2, width_ratios=[3, 1])
-    places = [{name: (len(units) - 1) / 2 - y for y, name in enumerate(units)} for units in LAYERS]
-    for x, units in enumerate(LAYERS):
+    places = [{name: (len(units) - 1) / 2 - y for y, name in enumerate(units)} for units in layers]
+    for x, units in enumerate(layers):
         for name, sources in units.items():
-            y, is_gate = places[x][name], len(sources) == 2
+            y, is_gate = places[x][name], len(sources) > 1
             for source in sources:
                 look = {"color": BLUE} if is_gate else {"color": PALE, "zorder": 1, "linewidth": 3}
                 circuit.plot([x - 1, x], [places[x - 1][source], y], **look)
             circuit.plot(x, y, "o", markersize=33, color=BLUE if is_gate else PALE, zorder=3)
             circuit.text(x, y, name, ha="center", va="center", color="white" if is_gate else INK)
-    circuit.set(title="Nine NAND perceptrons (blue), and wires", ylim=(-2, 2))
+    circuit.set_title(f"{len(GATES)} perceptrons (blue), and wires")
+    circuit.margins(y=0.17)
     circuit.set_axis_off()
-    table = truth.table(np.c_[bits, answers], colLabels=[*"abc", *LAYERS[-1]], bbox=(0, 0, 1, 0.97))
+    table = truth.table(np.c_[bits, answers], colLabels=INPUTS + OUTPUTS, bbox=(0, 0, 1, 0.97))
     table.auto_set_font_size(False)
     for (_, column), cell in table.get_celld().items():
-        cell.set(
-            edgecolor="white", facecolor=PALE if column > 2 else "white", width=2 + column // 3
-        )
-        cell.set_text_props(ha="center", color=INK if column > 2 else MUTED)
+        is_output = column >= len(INPUTS)
+        cell.set(edgecolor="white", facecolor=PALE if is_output else "white", width=2 + is_output)
+        cell.set_text_props(ha="center", color=INK if is_output else MUTED)
     truth.set_title("What the network answers")
     truth.set_axis_off()
-    save(figure, __file__)

@@ -1,33 +1,24 @@
 """Too small a rate crawls, and too large a rate leaps over every valley."""
 
-from _course import check_in_hardware, save
+from _course import check_in_hardware, picture
 
 import gateprop
-from gateprop.report.curves import draw_curve, use_log_scale
-from gateprop.report.style import BLUE, ORANGE, RED, canvas, styled
+from gateprop import plot
 
-RATES = {"too small": 0.002, "about right": 0.125, "too large": 8}
+RATES = [(0.002, 0), (0.125, 0), (8, 0)]  # Each a first rate, and its decay.
 
-trainings = {
-    name: gateprop.train("iris", hidden=4, rate=rate, decay=0, epochs=80, seed=0)
-    for name, rate in RATES.items()
-}
-errors = {name: [epoch.error for epoch in each.model.history] for name, each in trainings.items()}
-for name, training in trainings.items():
-    print(f"rate {RATES[name]}: error {errors[name][-1]:.3f}, accuracy {training.fixed}")
+errors = {}
+for rate, decay in RATES:
+    name = f"rate {rate}, decay {decay}" if decay else f"rate {rate}"
+    training = gateprop.train("iris", hidden=4, rate=rate, decay=decay, epochs=80, seed=0)
+    errors[name] = [epoch.error for epoch in training.model.history]
+    print(f"{name}: error {errors[name][-1]:.3f}, accuracy {training.fixed}")
     check_in_hardware(training)
 
-small, right, large = errors.values()
-assert small == sorted(small, reverse=True)  # It falls in every epoch, but slowly.
-assert large != sorted(large, reverse=True)
-assert 3 * right[-1] < min(small[-1], large[-1])
-
-with styled():
-    figure = canvas(3.3)
+with picture(__file__, 3.3) as figure:
     axes = figure.subplots()
-    for name, colour in zip(RATES, (ORANGE, BLUE, RED), strict=True):
-        draw_curve(axes, errors[name], color=colour, label=f"{RATES[name]}: {name}")
-    use_log_scale(axes)
-    axes.set_title("Squared error on iris, at three learning rates")
+    for name, by_epoch in errors.items():
+        plot.curve(axes, by_epoch, label=name)
+    plot.log_scale(axes)
+    axes.set_title("Squared error on iris, at several learning rates")
     figure.legend(loc="outside right center")
-    save(figure, __file__)

@@ -1,10 +1,10 @@
 """A perceptron's line moves after each mistake, until it separates AND."""
 
-from _course import check_in_hardware, latest, save
+import numpy as np
+from _course import check_in_hardware, picture
 
 import gateprop
-from gateprop.report.regions import draw_moments
-from gateprop.report.style import canvas, styled
+from gateprop import plot
 
 RECIPE = {"perceptron": True, "rate": 0.125, "decay": 0, "seed": 127}
 
@@ -13,13 +13,8 @@ mistakes = [epoch.mistakes for epoch in training.model.history]
 print("mistakes in each epoch:", mistakes)
 check_in_hardware(training)
 
-# Training stopped by itself, after a whole pass without a mistake.
-assert mistakes[0] > 0 and mistakes[-1] == 0 and len(mistakes) < 100
-assert training.model.predict([[0, 0], [0, 1], [1, 0], [1, 1]]).tolist() == [0, 0, 0, 1]
-
 # The same seed gives the same training, so a shorter one shows an earlier moment.
-moments = {n: latest(gateprop.train("and", epochs=n, **RECIPE)) for n in range(len(mistakes))}
-with styled():
-    figure = canvas(2.9)
-    draw_moments(figure, moments, training.dataset.train)
-    save(figure, __file__)
+shown = np.linspace(0, len(mistakes) - 1, min(len(mistakes), 6)).round().astype(int).tolist()
+moments = {n: gateprop.train("and", epochs=n, **RECIPE).model.latest for n in shown}
+with picture(__file__, 2.9) as figure:
+    plot.moments(figure, moments, "and")

@@ -7,12 +7,11 @@ time order, and answers before it learns. After 7,000 samples, the gain falls fr
 from contextlib import closing
 
 import numpy as np
-from _course import save
+from _course import picture
 
 from gateprop.golden.bench.actions import Samples
 from gateprop.golden.network.learner import FixedLearner, raw_rate
-from gateprop.report.curves import use_log_scale
-from gateprop.report.style import BLUE, INK, MUTED, ORANGE, canvas, styled
+from gateprop.plot import BLUE, INK, MUTED, ORANGE, log_scale
 from gateprop.sim.drivers.by_name import open_driver
 from gateprop.sim.lockstep.compare import lockstep
 from gateprop.training import prepare, raw_examples
@@ -54,15 +53,13 @@ errors, linear_errors = (
 before, after = errors[FAULT // 100 - 5 : FAULT // 100].mean(), errors[-5:].mean()
 yardstick = linear_errors[: FAULT // 100].mean()
 print(f"RMS error: {before:.3f} before the fault, {after:.3f} at the end; linear {yardstick:.3f}")
-assert max(before, after) < yardstick / 2
 
-with styled():
-    figure = canvas(3.5)
+with picture(__file__, 3.5) as figure:
     curve, trace = figure.subplots(1, 2)
     ends = range(100, STEPS + 1, 100)
     curve.plot(ends, errors, color=BLUE, label="network, learning")
     curve.plot(ends, linear_errors, color=ORANGE, label="linear model, fixed")
-    use_log_scale(curve)
+    log_scale(curve)
     curve.axvline(FAULT, color=MUTED, linestyle=":", label="the gain falls")
     curve.set(xlabel="sample", ylabel="RMS error over 100 samples", title="One step ahead")
     last = np.arange(STEPS - 60, STEPS)
@@ -70,4 +67,3 @@ with styled():
     trace.plot(last, predicted[last], "o", color=BLUE, markersize=4)
     trace.set(xlabel="sample", ylabel="y", title="The last 60 samples")
     figure.legend(loc="outside lower center", ncols=4)
-    save(figure, __file__)

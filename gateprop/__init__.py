@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from gateprop.estimators import MLPRegressor as MLPRegressor
     from gateprop.estimators import Perceptron as Perceptron
     from gateprop.model import Model as Model
+    from gateprop.training import Training as Training
+    from gateprop.verification import Verification as Verification
 
 _HOMES = {
     "GatepropError": "errors",
@@ -36,6 +38,8 @@ _HOMES = {
     "Model": "model",
     "Perceptron": "estimators",
     "ToolError": "errors",
+    "Training": "training",
+    "Verification": "verification",
     "export": "api.export",
     "export_onnx": "api.export_onnx",
     "import_network": "api.import_network",

@@ -22,12 +22,13 @@ class Kind(NamedTuple):
 MODEL = Kind("a gateprop model", rb'.{8}\{.*"gateprop":')
 ONNX = Kind("an ONNX file", rb"\x08[\x01-\x1f]")
 WAVEFORM = Kind("a waveform", rb"\s*\$(comment|date|timescale|version)\s")
+PICTURE = Kind("a picture", rb"\x89PNG|%PDF|\s*<(\?xml|svg)")
 ANY = Kind("any file", b"")
 _BY_SUFFIX = {
     ".safetensors": MODEL,
     ".vcd": WAVEFORM,
     ".html": Kind("a gateprop report", rb"\s*<!doctype html>.*gateprop"),
-    ".svg": Kind("a figure", rb"\s*<(\?xml|svg)"),
+    ".svg": PICTURE,
     ".csv": Kind("a sweep's table", rb'(\xef\xbb\xbf)?"?weight_bits\W+activation_frac'),
     ".json": Kind("a tool's report", rb"\s*\{"),
 }

@@ -1,12 +1,14 @@
 """A model: all that is needed to predict, to go on training, and to build hardware."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gateprop.data import Encoding, Source, load_inputs
 from gateprop.errors import InputError
@@ -64,6 +66,11 @@ class Model:
         return replace(self.state, weights=self.latest_weights or self.state.weights)
 
     @property
+    def latest(self) -> "Model":
+        """A perceptron answers with the best weights it has had. This has those it ended on."""
+        return self.with_state(self.latest_state)
+
+    @property
     def real_weights(self) -> Weights:
         """Per layer, a matrix of (1 + inputs, neurons) with the biases in row 0."""
         layers = zip(self.network.matrices, self.state.weights, strict=True)
@@ -77,6 +84,18 @@ class Model:
     def with_state(self, state: State) -> "Model":
         """This model with other weights, seed and step, such as those read back from hardware."""
         return replace(self, state=state, latest_weights=None)
+
+    def with_weights(self, weights: Sequence[ArrayLike]) -> "Model":
+        """This model with other `real_weights`, each rounded to its format."""
+        given, own = [np.asarray(matrix, float) for matrix in weights], self.state.weights
+        if [matrix.shape for matrix in given] != [matrix.shape for matrix in own]:
+            raise InputError(f"the weights must have the shapes {[m.shape for m in own]}")
+        formats = [stage.weight for stage in self.network.matrices]
+        for fmt, matrix in zip(formats, given, strict=True):
+            if not (np.abs(matrix) <= (limit := 2.0 ** (fmt.width - 1 - fmt.frac))).all():
+                raise InputError(f"weights in this model's format lie within +-{limit:g}")
+        raw = tuple(fmt.quantize(matrix) for fmt, matrix in zip(formats, given, strict=True))
+        return self.with_state(replace(self.state, weights=raw))
 
     def core(
         self,

@@ -94,8 +94,7 @@ def prepare(
         changes = {name: value for name, value in choices.items() if value is not None}
         model = replace(model, plan=replace(model.plan, **changes))
         dataset = as_dataset(data, encoding=model.encoding, **only(DataOptions, options))
-        latest = model.with_state(model.latest_state)
-        return Start(model=model, dataset=dataset, real_weights=latest.real_weights)
+        return Start(model=model, dataset=dataset, real_weights=model.latest.real_weights)
 
     recipe = Recipe(**choices)
     dataset = as_dataset(data, bipolar=recipe.bipolar, **only(DataOptions, options))
