@@ -16,7 +16,7 @@ from gateprop import board
 from gateprop.board.baud import DEFAULT_BAUD
 from gateprop.board.boards import choose_core
 from gateprop.board.session import Session
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.network.learner import FixedLearner
 from gateprop.hdl.link.protocol import LinkConfig
 from gateprop.scoring import score
@@ -52,7 +52,7 @@ class LatePort(SimulatedPort):
         return due
 
 
-def golden(start: Start, core: CoreConfig) -> Rows:
+def golden(start: Start, core: LaneArchitecture) -> Rows:
     plan = start.model.plan
     yield "Learning rate", f"{plan.rate:g}, decay {plan.decay:.3g}"
     for epochs in (1, plan.epochs):
@@ -62,7 +62,7 @@ def golden(start: Start, core: CoreConfig) -> Rows:
         yield f"Test accuracy in the golden model, {epochs} epochs", str(result.fixed)
 
 
-def link(start: Start, core: CoreConfig) -> Rows:
+def link(start: Start, core: LaneArchitecture) -> Rows:
     """In simulated time, at the real ratio of clock to baud rate."""
     model, config = start.model, LinkConfig(core, round(CLOCK_HZ / DEFAULT_BAUD))
     inputs, targets = raw_examples(model, start.dataset.train)
@@ -93,7 +93,7 @@ def link(start: Start, core: CoreConfig) -> Rows:
     )
 
 
-def bitstream(start: Start, core: CoreConfig, name: str = "icebreaker") -> Rows:
+def bitstream(start: Start, core: LaneArchitecture, name: str = "icebreaker") -> Rows:
     with tempfile.TemporaryDirectory() as folder:
         built = board.build(start.model, folder, board=name)
     used = built.used
@@ -102,11 +102,11 @@ def bitstream(start: Start, core: CoreConfig, name: str = "icebreaker") -> Rows:
     yield f"{name}: clock, and Fmax", f"{built.mhz:g} MHz, {built.fmax_mhz:.1f} MHz"
 
 
-def ulx3s(start: Start, core: CoreConfig) -> Rows:
+def ulx3s(start: Start, core: LaneArchitecture) -> Rows:
     return bitstream(start, core, "ulx3s")
 
 
-def epoch(start: Start, core: CoreConfig) -> Rows:
+def epoch(start: Start, core: LaneArchitecture) -> Rows:
     model, dataset = start.model, start.dataset
     inputs, targets = raw_examples(model, dataset.train)
     script = training_samples(model, inputs, targets, 0, range(len(inputs)))

@@ -6,7 +6,7 @@ import dataclasses
 import tempfile
 from pathlib import Path
 
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.network.shape import Activation, Loss
 from gateprop.golden.numbers.formats import Format
 from tests.designs import make_network
@@ -19,12 +19,14 @@ AT_PORTS, INSIDE, HARMLESS, LEFT = OUTCOMES = (
 )
 
 
-def design() -> CoreConfig:
+def design() -> LaneArchitecture:
     """Every unit is there: ReLU, tables, slopes, partial sums. Narrow words keep proofs short."""
     formats = {"weight": Format(8, 5), "value": Format(8, 6), "delta": Format(8, 6)}
     network = make_network(5, 4, 3, 3, loss=Loss.SQUARED, rate=Format(8, 4), **formats)
     first = dataclasses.replace(network.layers[0], activation=Activation.RELU)
-    return CoreConfig(dataclasses.replace(network, layers=(first, *network.layers[1:])), lanes=2)
+    return LaneArchitecture(
+        dataclasses.replace(network, layers=(first, *network.layers[1:])), lanes=2
+    )
 
 
 def outcome(mutations: Mutations, number: int, seconds: int) -> str:

@@ -12,7 +12,6 @@ import numpy as np
 import gateprop
 from gateprop.data import load_dataset
 from gateprop.golden.bench.actions import Load
-from gateprop.golden.lanes.tracer import Tracer
 from gateprop.sim.drivers.by_name import open_driver
 from gateprop.sim.lockstep.compare import lockstep
 from gateprop.training import raw_examples
@@ -51,7 +50,7 @@ def main() -> None:
         """The compiled simulator alone, on the same stimulus."""
         cycles, seconds = 0, 0.0
         with contextlib.closing(open_driver("cxxrtl", core, state)) as driver:
-            for chunk in Tracer(core, state).trace([Load(state), *script(samples)]):
+            for chunk in core.tracer(state).trace([Load(state), *script(samples)]):
                 began = time.process_time()
                 cycles += len(driver.run(chunk.stimulus))
                 seconds += time.process_time() - began

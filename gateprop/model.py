@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from gateprop.data import Encoding, Source, load_inputs
 from gateprop.errors import InputError
 from gateprop.files import MODEL, PathLike, check_outputs, write_files
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.choose_core import choose_core
 from gateprop.golden.learning.epochs import Plan
 from gateprop.golden.network.learner import FixedLearner, Pass, raw_rate
 from gateprop.golden.network.shape import Activation, Network
@@ -21,7 +22,6 @@ from gateprop.golden.network.state import State, Weights
 from gateprop.model_file import model_bytes, read_model
 from gateprop.options import native
 
-DEFAULT_LANES = 8
 MOST_SATURATED = 0.02  # The share of inputs that may saturate without a warning.
 
 
@@ -97,18 +97,9 @@ class Model:
         raw = tuple(fmt.quantize(matrix) for fmt, matrix in zip(formats, given, strict=True))
         return self.with_state(replace(self.state, weights=raw))
 
-    def core(
-        self,
-        lanes: int | None = None,
-        *,
-        inference_only: bool = False,
-        skip_zeros: bool = True,
-        single_port: bool = False,
-    ) -> CoreConfig:
-        """Hardware for this model. By default it has 8 lanes, or as many as can be kept busy."""
-        if lanes is None:
-            lanes = min(DEFAULT_LANES, max(self.network.shape[1:]))
-        return CoreConfig(self.network, native(lanes), not inference_only, skip_zeros, single_port)
+    def core(self, lanes: int | None = None, **options: Any) -> Architecture:
+        """Hardware for this model. `options` are the others of `CoreOptions`."""
+        return choose_core(self.network, native(lanes), **options)
 
     def predict(self, data: Source) -> np.ndarray:
         """One answer for each row, in the user's own labels or units: what the hardware gives."""

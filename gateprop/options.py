@@ -108,6 +108,8 @@ class CoreOptions(TypedDict, total=False):
         "spend clocks on zero inputs too, so that every sample takes equally long", default=True)]
     single_port: Annotated[bool, Option(
         "weight banks with one port and no contents", default=False)]
+    live: Annotated[bool | None, Option(
+        "ports for late and decided targets, errors, symbols and scores (default: for signals)")]
 # fmt: on
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from gateprop.data import Dataset
-from gateprop.golden.bench.actions import Action, Samples
-from gateprop.golden.lanes.config import CoreConfig
-from gateprop.golden.lanes.schedule import Schedule
+from gateprop.golden.bench.actions import Action, Samples, Settle
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.bench.replay import through_ports
 from gateprop.golden.learning.epochs import epoch_orders
 from gateprop.golden.network.learner import raw_rate
 from gateprop.golden.network.state import State
@@ -20,16 +20,15 @@ from gateprop.sim.drivers.driver import Driver
 from gateprop.sim.lockstep.compare import LockstepResult, lockstep
 from gateprop.training import raw_examples
 
-# Simulating a clock costs about as much as `lanes + _SHARED_LOGIC` lanes. A budget is some
-# seconds' worth, and is counted rather than timed so that every machine checks the same samples.
-_SHARED_LOGIC = 6
+# Some seconds' worth of clocks times their `simulation_cost`. It is counted rather than timed, so
+# that every machine checks the same samples.
 _BUDGETS = {"cxxrtl": 70_000_000, "verilator": 500_000, "icarus": 120_000, "amaranth": 60_000}
 _SAMPLES_A_BATCH = 4096
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Verification:
-    core: CoreConfig
+    core: Architecture
     simulator: str
     learned: int  # Samples that were to be learned from,
     inferred: int  # and that were only to be answered.
@@ -54,29 +53,25 @@ class Verification:
             "weights_sha256": result.state.weights_sha256 if result.state else None,
             "first_mismatch": asdict(result.mismatches[0]) if result.mismatches else None,
         }
-        core = {
-            "lanes": self.core.lanes,
-            "multipliers": self.core.multipliers,
-            "train_cycles": result.train_cycles,
-            "infer_cycles": result.infer_cycles,
-        }
+        cycles = {"train_cycles": result.train_cycles, "infer_cycles": result.infer_cycles}
+        core = self.core.summary() | cycles
         parts: dict[str, dict[str, Any]] = {"lockstep": checked, "core": core}
         return {
             key: {k: v for k, v in part.items() if v is not None} for key, part in parts.items()
         }
 
 
-def affordable_samples(simulator: str, core: CoreConfig, inputs: np.ndarray, stall: float) -> int:
+def affordable_samples(simulator: str, core: Architecture, inputs: np.ndarray, stall: float) -> int:
     """How many samples like `inputs` the simulator gets through in some seconds."""
     nonzero = round(np.count_nonzero(inputs[:1000]) / len(inputs[:1000]))
-    clocks = Schedule(core).sample_clocks(learning=core.learning, nonzero_inputs=nonzero)
-    clocks = max(clocks, int(inputs.shape[1] / (1 - stall)))
-    return _BUDGETS.get(simulator, 0) // (clocks * (core.lanes + _SHARED_LOGIC))
+    clocks = core.sample_clocks(learning=core.learning, nonzero_inputs=nonzero)
+    clocks = max(clocks, int(core.frame_beats(targets=False) / (1 - stall)))
+    return _BUDGETS.get(simulator, 0) // (clocks * core.simulation_cost)
 
 
 def check(
     driver: Driver,
-    core: CoreConfig,
+    core: Architecture,
     state: State,
     script: Iterable[Action],
     *,
@@ -95,21 +90,28 @@ def check(
 
 def training_samples(
     model: Model, inputs: np.ndarray, targets: np.ndarray, first_epoch: int, part: range
-) -> Iterator[Samples]:
-    """The samples that training presents from `first_epoch` on, counted from 0: those in `part`."""
-    rows = len(inputs)
+) -> Iterator[Samples | Settle]:
+    """The samples that training presents from `first_epoch` on, counted from 0: those in `part`.
+
+    As in training, updates that wait are landed after each epoch.
+    """
+    network, rows = model.network, len(inputs)
     epochs = range(part.start // rows, -(-part.stop // rows))
-    together = max(1, _SAMPLES_A_BATCH // rows)  # A truth table's epochs are too short to go alone.
+    # A truth table's epochs are too short to go alone.
+    together = 1 if network.update_delay else max(1, _SAMPLES_A_BATCH // rows)
     for some in (epochs[at : at + together] for at in range(0, len(epochs), together)):
         numbers = range(first_epoch + some.start, first_epoch + some.stop)
         order = list(epoch_orders(model.state.seed, numbers, rows))
-        rates = [raw_rate(model.network, model.plan.rate_at(epoch)) for epoch in numbers]
+        rates = [raw_rate(network, model.plan.rate_at(epoch)) for epoch in numbers]
         samples = Samples(inputs, targets, np.concatenate(order), True, np.repeat(rates, rows))
         before = some.start * rows
-        yield samples[max(part.start - before, 0) : part.stop - before]
+        yield through_ports(network, samples[max(part.start - before, 0) : part.stop - before])
+        if network.update_delay and some.stop * rows <= part.stop:
+            yield Settle()
 
 
 def inference_samples(model: Model, dataset: Dataset, count: int) -> Samples:
     """`count` of the test rows, or of the training rows if there are none."""
     rows = (dataset.test if len(dataset.test) else dataset.train).take(slice(count))
-    return Samples(raw_examples(model, rows)[0], order=np.arange(count) % len(rows))
+    samples = Samples(raw_examples(model, rows)[0], order=np.arange(count) % len(rows))
+    return through_ports(model.network, samples)

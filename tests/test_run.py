@@ -7,8 +7,8 @@ import pytest
 import gateprop
 from gateprop import verification
 from gateprop.api import run as running
+from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.verilog import to_verilog
-from gateprop.hdl.lanes.core import Core
 
 
 def assert_checked_whole(result):
@@ -58,7 +58,7 @@ def test_the_command_of_the_readme(cli, tmp_path):
     model = gateprop.Model.load(tmp_path / "model.safetensors")
     assert model.state.weights_sha256 == summary["lockstep"]["weights_sha256"]
     verilog = (tmp_path / "verilog" / "gateprop_core.v").read_text()
-    assert verilog == to_verilog(Core(model.core(8), model.state))
+    assert verilog == to_verilog(build_core(model.core(8), model.state))
 
 
 @pytest.mark.parametrize("budget", [50_000, 600_000])

@@ -8,7 +8,7 @@ from gateprop.bundle.contents import design_files
 from gateprop.bundle.design import DEFAULT_CLOCK_MHZ, Design
 from gateprop.bundle.folder import write_bundle
 from gateprop.files import PathLike, check_folder
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.bench.architecture import Architecture
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE
 from gateprop.model import Model, as_model
 from gateprop.options import CoreOptions, refuse_unknown
@@ -16,14 +16,14 @@ from gateprop.options import CoreOptions, refuse_unknown
 
 @dataclass(frozen=True)
 class Export:
-    core: CoreConfig
+    core: Architecture
     top: str  # The module to instantiate.
     files: tuple[Path, ...]
     notes: tuple[str, ...] = ()
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
-        core = {"lanes": self.core.lanes, "multipliers": self.core.multipliers}
+        core = self.core.summary()
         return {"core": core, "top": self.top, "files": [str(path) for path in self.files]}
 
 

@@ -12,7 +12,7 @@ from gateprop.data import Dataset, Source
 from gateprop.errors import InputError
 from gateprop.files import PathLike, check_folder, write_files
 from gateprop.golden.bench.actions import Action, Load, ReadBack, Stalls
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.learning.epochs import check_epochs, epoch_order
 from gateprop.golden.network.learner import FixedLearner
 from gateprop.model import Model
@@ -158,7 +158,7 @@ def _write(
 
 
 def _what_to_check(
-    training: Training, core: CoreConfig, stall: float, everything: bool
+    training: Training, core: Architecture, stall: float, everything: bool
 ) -> tuple[range, range, int]:
     """The first and the last of the samples that were learned from, and how many to infer."""
     inputs, rows = training.dataset.train.inputs, len(training.dataset.train)

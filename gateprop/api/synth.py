@@ -17,7 +17,7 @@ from gateprop.fpga.placement import Placement
 from gateprop.fpga.resources import Resources
 from gateprop.fpga.tools import find_tool
 from gateprop.golden.bench.actions import Action, Samples
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.model import Model, as_model
 from gateprop.options import CoreOptions, refuse_unknown
 from gateprop.progress import Progress, silent
@@ -36,7 +36,7 @@ class MismatchError(GatepropError):
 
 @dataclass(frozen=True, kw_only=True)
 class Synthesis:
-    core: CoreConfig
+    core: LaneArchitecture
     device: Device
     placements: tuple[Placement, ...]  # One for each placer seed.
     train_cycles: float | None  # Mean per sample, counted in simulation
@@ -140,7 +140,7 @@ def synth(
 
 def _place(
     model: Model,
-    core: CoreConfig,
+    core: LaneArchitecture,
     device: Device,
     seeds: int,
     output: PathLike | None,
@@ -166,7 +166,7 @@ def _place(
 
 
 def _count_cycles(
-    model: Model, core: CoreConfig, dataset: Dataset | None, progress: Progress
+    model: Model, core: LaneArchitecture, dataset: Dataset | None, progress: Progress
 ) -> tuple[float | None, float | None]:
     """Per training sample and per inference, in a steady stream through the simulated core."""
     learned: list[Samples]

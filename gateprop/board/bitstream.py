@@ -18,7 +18,7 @@ from gateprop.fpga.flow import NETLIST, place_and_route, write_verilog
 from gateprop.fpga.placement import Placement
 from gateprop.fpga.resources import Resources
 from gateprop.fpga.tools import find_tool, run_tool
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.hdl.board.logic import BoardDesign
 from gateprop.hdl.board.top import DESIGN_MODULE, PLL_MODULE, BoardTop
 from gateprop.hdl.emit.verilog import to_verilog
@@ -155,7 +155,7 @@ class _Attempt:
         (self._folder / f"{_TOP}.ys").write_text("\n".join([*script, ""]))
         run_tool("yosys", ["-q", f"{_TOP}.ys"], self._folder)
 
-    def place(self, core: CoreConfig) -> tuple[Placement, float]:
+    def place(self, core: LaneArchitecture) -> tuple[Placement, float]:
         """The first placement that meets timing, or else the last; and its Fmax."""
         for seed in range(1, _SEEDS + 1):
             placement = place_and_route(

@@ -9,7 +9,7 @@ from gateprop.errors import InputError
 from gateprop.fpga.devices import Device, find_device
 from gateprop.fpga.fit import DoesNotFitError, fit
 from gateprop.fpga.resources import Resources
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.hdl.board.top import Pins
 from gateprop.hdl.link.frames import ITEM_BITS
 from gateprop.hdl.link.protocol import LinkConfig
@@ -66,7 +66,7 @@ def find_board(board: Board | str) -> Board:
     return BOARDS[board.lower()]
 
 
-def choose_core(model: Model, board: Board, **options: Unpack[CoreOptions]) -> CoreConfig:
+def choose_core(model: Model, board: Board, **options: Unpack[CoreOptions]) -> LaneArchitecture:
     """Without `lanes`: the usual count, or as near as fits. More would wait for the wire."""
     core, device = model.core(**options), find_device(board.device)
     try:
@@ -76,7 +76,7 @@ def choose_core(model: Model, board: Board, **options: Unpack[CoreOptions]) -> C
         raise DoesNotFitError(advice.replace("--device ecp5-85k", "--board ulx3s")) from None
 
 
-def _fitted(core: CoreConfig, device: Device, *, choose_lanes: bool) -> CoreConfig:
+def _fitted(core: LaneArchitecture, device: Device, *, choose_lanes: bool) -> LaneArchitecture:
     beside = _link_resources(core, device)
     if not choose_lanes:
         return fit(core, device, choose_lanes=False, beside=beside)
@@ -87,7 +87,7 @@ def _fitted(core: CoreConfig, device: Device, *, choose_lanes: bool) -> CoreConf
     return fastest
 
 
-def _link_resources(core: CoreConfig, device: Device) -> Resources:
+def _link_resources(core: LaneArchitecture, device: Device) -> Resources:
     """An estimate of all that stands beside the core."""
     depth = LinkConfig(core, bit_clocks=1).buffer_depth
     shapes = [ram.shape for ram in device.family.rams if ram.takes.ram]

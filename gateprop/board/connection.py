@@ -10,7 +10,7 @@ from gateprop.board.boards import Board, choose_core, find_board
 from gateprop.board.ports import Port, SerialPort
 from gateprop.board.session import Session
 from gateprop.errors import InputError
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.hdl.link.protocol import LinkConfig
 from gateprop.model import Model
 from gateprop.options import CoreOptions, only
@@ -32,7 +32,7 @@ class Traffic:
     """How a command's time on the link went."""
 
     port: str
-    core: CoreConfig
+    core: LaneArchitecture
     bytes_sent: int
     recoveries: int  # From damaged, lost or late frames.
 

@@ -39,7 +39,7 @@ class Block(NamedTuple):
     """Words of the state at consecutive addresses."""
 
     address: int
-    positions: np.ndarray  # In `CoreConfig.state_words`.
+    positions: np.ndarray  # In `LaneArchitecture.state_words`.
     word_bytes: int
 
 

@@ -12,7 +12,7 @@ from gateprop.board.link import Link
 from gateprop.board.ports import Port
 from gateprop.board.requests import Request, Requests, from_bytes
 from gateprop.golden.bench.actions import Samples
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.network.shape import Network
 from gateprop.golden.network.state import State
 from gateprop.hdl.link.protocol import COUNTER_BITS, IDENTITY, VERSION, Identity, LinkConfig
@@ -90,7 +90,9 @@ def _matching(identity: bytes, network: Network, port: str) -> LinkConfig:
     built = "by another version of gateprop"
     if identity[0] == VERSION and len(identity) == IDENTITY.size:
         told = Identity(*IDENTITY.unpack(identity))
-        core = CoreConfig(network, told.lanes, told.learning, told.skip_zeros, told.single_port)
+        core = LaneArchitecture(
+            network, told.lanes, told.learning, told.skip_zeros, told.single_port
+        )
         config = LinkConfig(core, told.bit_clocks)
         own = config.identity
         if own == told:

@@ -12,19 +12,18 @@ from gateprop.bundle.templates import render
 from gateprop.bundle.timing import clocks
 from gateprop.data import Encoding
 from gateprop.data.columns import CategoryColumn
-from gateprop.golden.lanes.config import CoreConfig
-from gateprop.golden.lanes.schedule import Schedule
+from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.network.shape import Activation, Layer
 from gateprop.golden.network.state import flatten
 from gateprop.golden.numbers.formats import Format
+from gateprop.hdl.build_core import build_core
 from gateprop.hdl.bus import axi_map
 from gateprop.hdl.bus.axi import AxiWrapper
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
-from gateprop.hdl.lanes.core import Core
 from gateprop.model import Model
 
 _SHORTEST_RUN = 8  # Of inputs that are scaled alike, to share a row of the datasheet.
-_PIPELINE_CLOCKS = 200  # More than any latency that the lanes do not account for.
+_PIPELINE_CLOCKS = 200  # More than any latency that the banks do not account for.
 
 
 class _Column(NamedTuple):
@@ -38,7 +37,7 @@ class _Column(NamedTuple):
 
 def bundle_files(
     model: Model,
-    core: CoreConfig,
+    core: Architecture,
     module: str = DEFAULT_MODULE,
     *,
     bus: str = "stream",
@@ -60,7 +59,7 @@ def design_files(design: Design) -> dict[str, str]:
 
 def _sources(design: Design) -> dict[str, str]:
     module = design.module
-    files = {f"{module}.v": to_verilog(Core(design.core, design.model.state), module)}
+    files = {f"{module}.v": to_verilog(build_core(design.core, design.model.state), module)}
     if design.axi:
         files[f"{design.top}.v"] = to_verilog(
             AxiWrapper(design.axi, module, design.rate), design.top
@@ -73,7 +72,7 @@ def _companions(design: Design) -> dict[str, str]:
     made = vectors.make_vectors(design)
     values = {"design": design, "module": module, "core": core, "network": core.network}
     values |= _encoding_values(design) | _constants(axi_map) | _constants(vectors)
-    slowest = Schedule(core).sample_clocks(learning=core.learning) + core.lanes + _PIPELINE_CLOCKS
+    slowest = core.sample_clocks(learning=core.learning) + core.bank_count + _PIPELINE_CLOCKS
     kinds = {"Inferred": False, "Learned from": True} if core.learning else {"Inferred": False}
     timing = {kind: clocks(design, learn=learn) for kind, learn in kinds.items()}
     return {

@@ -7,9 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from gateprop.errors import InputError
-from gateprop.golden.bench import signals
-from gateprop.golden.bench.signals import Net
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.bench.nets import Net
 from gateprop.golden.network.learner import raw_rate
 from gateprop.hdl.bus.axi_map import AxiMap
 from gateprop.model import Model
@@ -23,7 +22,7 @@ _CLOCK_RANGE_MHZ = (0.001, 2000)
 @dataclass(frozen=True)
 class Design:
     model: Model
-    core: CoreConfig
+    core: Architecture
     module: str
     bus: str
     clock_mhz: float
@@ -57,12 +56,12 @@ class Design:
             return self.axi.inputs
         return (
             Net("clk", 1, meaning="The one clock; rising edge."),
-            *signals.input_ports(self.core),
+            *self.core.input_ports,
         )
 
     @property
     def outputs(self) -> tuple[Net, ...]:
-        return self.axi.outputs if self.axi else signals.output_ports(self.core)
+        return self.axi.outputs if self.axi else self.core.output_ports
 
     @property
     def period_ns(self) -> float:

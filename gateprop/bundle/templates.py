@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from gateprop.golden.bench.signals import Net
+from gateprop.golden.bench.nets import Net
 from gateprop.golden.numbers.formats import Format
 
 # `?` could start a trigraph. Comment marks and tags are escaped for tools that ignore quotes.

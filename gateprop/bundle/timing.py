@@ -6,7 +6,6 @@ import numpy as np
 
 from gateprop.bundle.design import Design
 from gateprop.golden.bench.actions import Samples
-from gateprop.golden.lanes.tracer import Tracer
 
 _SAMPLES = 6  # Enough to reach the steady state, which repeats every two samples.
 
@@ -22,10 +21,9 @@ class Clocks:
 def clocks(design: Design, *, learn: bool) -> Clocks:
     network = design.core.network
     inputs, targets = np.ones((1, network.inputs), int), np.zeros((1, network.outputs), int)
-    tracer = Tracer(design.core, design.model.state)
+    tracer = design.core.tracer(design.model.state)
     for _ in tracer.trace([Samples(inputs, targets, np.zeros(_SAMPLES, int), learn)]):
         pass
-    sent = np.concatenate([frames.taken[:, -1] for _, frames in tracer.recent])
-    answered = np.concatenate([frames.result_taken[:, -1] for _, frames in tracer.recent])
+    answered = np.concatenate([batch.frames.result_taken[:, -1] for batch in tracer.recent])
     summary_beats = 1 if design.axi else 0
-    return Clocks(int(answered[0] - sent[0]) + summary_beats, (answered[-1] - answered[-3]) / 2)
+    return Clocks(design.core.latency + summary_beats, (answered[-1] - answered[-3]) / 2)

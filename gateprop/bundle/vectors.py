@@ -5,11 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from gateprop.bundle.design import Design
-from gateprop.golden.bench import signals
 from gateprop.golden.bench.actions import Samples
-from gateprop.golden.lanes.config import CoreConfig
-from gateprop.golden.lanes.schedule import Schedule
-from gateprop.golden.lanes.tracer import Tracer
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.bench.nets import UNSPECIFIED
+from gateprop.golden.bench.tracer import Tracer
 from gateprop.golden.network.learner import FixedLearner
 from gateprop.golden.network.state import State
 from gateprop.hdl.bus.axi_map import ERROR_BIT, MISTAKE_BIT, Register
@@ -20,7 +19,6 @@ LEARN_BIT = 31  # Of a beat's address field on the plain streams. The rate lies 
 _WORD = 0xFFFF_FFFF
 _CLOCK_BUDGET = 2_000  # For each batch of samples: about a second of Icarus.
 _BATCH_SIZES = (2, 8)
-_RESULT_COLUMNS = slice(signals.RESULT_DATA, signals.RESULT_ERROR + 1)
 
 
 @dataclass
@@ -51,7 +49,7 @@ def make_vectors(design: Design) -> Vectors:
     places, words = design.state_places.tolist(), core.state_words(state).tolist()
     if design.axi:
         vectors.read([Register.ID, Register.RATE], [design.axi.identity, design.rate])
-    if core.single_port:
+    if core.starts_empty:
         vectors.write(places, words)
     tried = [0, -3, -2, -1]  # The first and the last weight, the seed and the step.
     some_places, some_words = [places[i] for i in tried], [words[i] for i in tried]
@@ -60,7 +58,7 @@ def make_vectors(design: Design) -> Vectors:
     vectors.write(some_places, some_words)
 
     batches = _batches(core, state, design.rate)
-    tracer = Tracer(core, state)
+    tracer = core.tracer(state)
     beats, saturations = _follow(tracer, batches)
     results = iter(beats.reshape(-1, core.network.outputs, beats.shape[1]).tolist())
     for batch in batches:
@@ -84,11 +82,11 @@ def make_vectors(design: Design) -> Vectors:
     return vectors
 
 
-def _batches(core: CoreConfig, state: State, rate: int) -> list[Samples]:
+def _batches(core: Architecture, state: State, rate: int) -> list[Samples]:
     """Random rows. The second of a batch has inputs at the very ends of their format."""
     network, rng = core.network, np.random.default_rng(0)
     fmt, last = network.input, network.layers[-1]
-    clocks = Schedule(core).sample_clocks(learning=core.learning)
+    clocks = core.sample_clocks(learning=core.learning)
     count = int(np.clip(_CLOCK_BUDGET // clocks, *_BATCH_SIZES))
     inputs = rng.integers(-fmt.one, fmt.one + 1, (count, network.inputs))
     inputs[1] = rng.choice([fmt.lowest, fmt.highest], network.inputs)
@@ -111,12 +109,13 @@ def _misframed(samples: Samples) -> list[Samples]:
 
 def _follow(tracer: Tracer, batches: list[Samples]) -> tuple[np.ndarray, int]:
     """Every result beat as (data, last, class, mistake, error), and the sum of saturations."""
-    beats, saturations = [], 0
+    beats, saturations, at = [], 0, tracer.core.columns
+    wanted = slice(at.result_data, at.result_error + 1)
     for chunk in tracer.trace(batches):
-        beats.append(chunk.expected[chunk.expected[:, signals.RESULT_VALID] == 1, _RESULT_COLUMNS])
-        saturations += int(chunk.expected[:, signals.SATURATIONS].sum())
+        beats.append(chunk.expected[chunk.expected[:, at.result_valid] == 1, wanted])
+        saturations += int(chunk.expected[:, at.saturations].sum())
     found = np.concatenate(beats)
-    return np.where(found == signals.UNSPECIFIED, 0, found), saturations
+    return np.where(found == UNSPECIFIED, 0, found), saturations
 
 
 def _add_frames(vectors: Vectors, design: Design, batch: Samples) -> None:

@@ -44,7 +44,7 @@ def verification_rows(verification: "Verification") -> Rows:
     samples = f"{verification.learned:,} samples learned, {verification.inferred:,} inferred"
     cycles = {"training sample": result.train_cycles, "inference": result.infer_cycles}
     speeds = [f"{mean:,.1f} cycles per {what}" for what, mean in cycles.items() if mean]
-    size = f"{core.lanes} lane{'s' * (core.lanes > 1)}, {core.multipliers} multipliers"
+    size = f"{core}, {core.multipliers} multipliers"
     return [
         ("Lockstep", f"{compared}, 0 mismatches ({samples}, {result.seconds:.1f} s)"),
         ("Core", "; ".join([size, *speeds])),

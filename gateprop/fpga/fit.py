@@ -6,7 +6,8 @@ from gateprop.errors import GatepropError
 from gateprop.fpga.devices import DEVICES, Device
 from gateprop.fpga.estimate import estimate
 from gateprop.fpga.resources import RESOURCE_NAMES, Resources
-from gateprop.golden.lanes.config import MAX_LANES, CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
+from gateprop.golden.lanes.config import MAX_LANES
 from gateprop.golden.lanes.schedule import Schedule
 from gateprop.hdl.lanes.inventory import inventory
 
@@ -21,8 +22,8 @@ class DoesNotFitError(GatepropError):
 
 
 def fit(
-    core: CoreConfig, device: Device, *, choose_lanes: bool, beside: Resources = _NOTHING
-) -> CoreConfig:
+    core: LaneArchitecture, device: Device, *, choose_lanes: bool, beside: Resources = _NOTHING
+) -> LaneArchitecture:
     """`core` as it fits `device`, with room for what will stand `beside` it.
 
     `choose_lanes` replaces its lanes with the fastest count that fits. Its banks become
@@ -46,11 +47,11 @@ def shortages_in(used: Resources, device: Device) -> list[str]:
 
 
 def refusal(
-    core: CoreConfig, device: Device, shortages: list[str], beside: Resources = _NOTHING
+    core: LaneArchitecture, device: Device, shortages: list[str], beside: Resources = _NOTHING
 ) -> DoesNotFitError:
     """Says what `core` is short of, and what would fit instead."""
 
-    def option(other: CoreConfig, on: Device, flags: str) -> list[str]:
+    def option(other: LaneArchitecture, on: Device, flags: str) -> list[str]:
         found = _fastest(other, on, beside, _CHOSEN_SHARE)
         return [f"{flags}--lanes {found.lanes}"] if found and (found, on) != (core, device) else []
 
@@ -66,21 +67,21 @@ def refusal(
     )
 
 
-def dense_clocks(core: CoreConfig) -> int:
+def dense_clocks(core: LaneArchitecture) -> int:
     """Clocks a sample without zeros: the lanes' work, or its beats if those take longer."""
     beats = core.network.inputs + core.network.outputs * core.learning
     return max(Schedule(core).sample_clocks(learning=core.learning), beats)
 
 
-def _all_counts(core: CoreConfig) -> list[CoreConfig]:
+def _all_counts(core: LaneArchitecture) -> list[LaneArchitecture]:
     """Lanes beyond the widest layer would have no neuron to serve."""
     most = min(MAX_LANES, max(core.network.shape[1:]))
     return [replace(core, lanes=lanes) for lanes in range(1, most + 1)]
 
 
 def _fastest(
-    core: CoreConfig, device: Device, beside: Resources, share: float
-) -> CoreConfig | None:
+    core: LaneArchitecture, device: Device, beside: Resources, share: float
+) -> LaneArchitecture | None:
     cores = [_with_best_banks(other, device, beside) for other in _all_counts(core)]
     fitting = [
         c
@@ -90,12 +91,12 @@ def _fastest(
     return min(fitting, key=dense_clocks, default=None)
 
 
-def _with_best_banks(core: CoreConfig, device: Device, beside: Resources) -> CoreConfig:
+def _with_best_banks(core: LaneArchitecture, device: Device, beside: Resources) -> LaneArchitecture:
     too_small = (estimate(inventory(core), device.family) + beside).ram > device.capacity.ram
     return replace(core, single_port=True) if too_small and device.capacity.spram else core
 
 
-def _overflow(core: CoreConfig, device: Device, beside: Resources) -> float:
+def _overflow(core: LaneArchitecture, device: Device, beside: Resources) -> float:
     """How many times over the core fills its scarcest resource."""
     needs = asdict(
         estimate(inventory(_with_best_banks(core, device, beside)), device.family) + beside

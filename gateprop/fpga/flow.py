@@ -10,11 +10,10 @@ from gateprop.fpga.fit import refusal, shortages_in
 from gateprop.fpga.harness import TOP, harness
 from gateprop.fpga.placement import Placement, read_placement
 from gateprop.fpga.tools import run_tool
-from gateprop.golden.bench import signals
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.network.state import State
+from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.verilog import to_verilog
-from gateprop.hdl.lanes.core import Core
 from gateprop.progress import Progress, silent
 
 NETLIST = "netlist.json"
@@ -31,7 +30,7 @@ def folder_files(seeds: int) -> list[str]:
 
 
 def synthesize(
-    core: CoreConfig, state: State, device: Device, folder: Path, progress: Progress = silent
+    core: Architecture, state: State, device: Device, folder: Path, progress: Progress = silent
 ) -> None:
     """Leaves `NETLIST` in `folder`: the Verilog that `export` writes, in its harness."""
     progress("writing Verilog", 0, None)
@@ -41,10 +40,8 @@ def synthesize(
         *device.family.synthesis_commands(TOP),
         f"write_json {NETLIST}",
     ]
-    write_verilog(to_verilog(Core(core, state)), folder / _VERILOG)
-    (folder / f"{TOP}.il").write_text(
-        harness(signals.input_ports(core), signals.output_ports(core))
-    )
+    write_verilog(to_verilog(build_core(core, state)), folder / _VERILOG)
+    (folder / f"{TOP}.il").write_text(harness(core.input_ports, core.output_ports))
     (folder / "synthesis.ys").write_text("\n".join([*script, ""]))
 
     def watch(line: str) -> None:
@@ -66,7 +63,7 @@ def write_verilog(text: str, path: Path) -> None:
 
 
 def place_and_route(
-    core: CoreConfig, device: Device, folder: Path, seed: int = 1, progress: Progress = silent
+    core: Architecture, device: Device, folder: Path, seed: int = 1, progress: Progress = silent
 ) -> Placement:
     """Place and route what `synthesize` left in `folder`."""
     family, report, routed = device.family, f"report{seed}.json", f"routed{seed}.json"

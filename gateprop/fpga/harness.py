@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from amaranth.back import rtlil
 from amaranth.hdl import Cat, ClockSignal, Instance, Module, Signal
 
-from gateprop.golden.bench.signals import Net
+from gateprop.golden.bench.nets import Net
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE
 
 TOP = "harness"

@@ -55,10 +55,7 @@ def hardware_sections(verification: Verification) -> list[Section]:
         title = f"One {'training sample' if verification.learned else 'inference'}, clock by clock"
         what = "for the first sample, while the next ones already stream in"
         what += "" if timeline.whole else f" (its first {len(timeline.clocks):,} clocks)"
-    caption = (
-        f"The simulated core's own nets, {what}. A lane is coloured on the clocks when its "
-        "accumulator changes or it writes a weight. Each lane works a clock after the one before."
-    )
+    caption = f"The simulated core's own nets, {what}. {timeline.caption}"
     with styled():
         return [Section("timeline", title, caption, to_svg(timeline_figure(timeline, mismatch)))]
 

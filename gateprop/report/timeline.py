@@ -8,9 +8,8 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from gateprop.golden.bench import signals
-from gateprop.golden.lanes.config import CoreConfig
-from gateprop.golden.lanes.schedule import Phase, Schedule
+from gateprop.golden.bench.activity import Label, Phase
+from gateprop.golden.bench.architecture import Architecture
 from gateprop.report.style import BLUE, GREEN, MUTED, ORANGE, RED, canvas
 from gateprop.sim.lockstep.mismatch import Mismatch
 from gateprop.sim.lockstep.waveform import Waveform
@@ -23,7 +22,7 @@ _COLOURS = {
     "update": GREEN,
     "stream": MUTED,
 }
-_MOST_COLUMNS, _MOST_LANES = 3000, 16
+_MOST_COLUMNS = 3000
 _NAMED_SHARE = 0.045  # A step that is shorter than this share of the chart has no room for a name.
 
 
@@ -31,37 +30,31 @@ _NAMED_SHARE = 0.045  # A step that is shorter than this share of the chart has 
 class Timeline:
     clocks: range
     tracks: dict[str, np.ndarray]  # What each part of the core does on each clock.
-    layers: np.ndarray  # Which layer the sequencer is at.
+    labels: tuple[Label, ...]
+    caption: str
     whole: bool  # Whether the trace reaches the sample's end.
 
 
-def read_timeline(core: CoreConfig, waveform: Waveform, *, one_sample: bool) -> Timeline:
+def read_timeline(core: Architecture, waveform: Waveform, *, one_sample: bool) -> Timeline:
     """The first sample of `waveform`, or else all of its clocks."""
-    sent, seen = waveform.stimulus, waveform.observed
-    phase, layer = np.maximum(seen[:, signals.ISSUE_PHASE], 0), seen[:, signals.ISSUE_LAYER]
-    latency = Schedule(core).latencies.accumulator
-    loading = one_sample & (phase.cumsum() == 0)  # The host's last writes are still on their way.
-    tracks = {
-        "sample in": STREAM * _both(sent[:, signals.SAMPLE_VALID], seen[:, signals.SAMPLE_READY]),
-        "sequencer": phase,
-    }
-    for lane in np.linspace(0, core.lanes - 1, min(core.lanes, _MOST_LANES)).round().astype(int):
-        nets = seen[:, signals.FIRST_LANE + lane * signals.LANE_COLUMNS :]
-        sums = nets[:, signals.ACCUMULATOR]
-        issued = np.r_[np.zeros(latency + lane, int), phase][: len(phase)]
-        adding = (np.diff(sums, prepend=sums[0]) != 0) & (issued != Phase.UPDATE)
-        writing = (nets[:, signals.WRITE_ENABLE] == 1) & ~loading
-        tracks[f"lane {lane}"] = np.where(writing, Phase.UPDATE, issued * adding)
-    tracks |= {
-        "activation": Phase.FORWARD * (seen[:, signals.ACTIVATION_VALID] == 1),
-        "delta": Phase.BACKWARD * (seen[:, signals.DELTA_VALID] == 1),
-        "result out": STREAM * _both(seen[:, signals.RESULT_VALID], sent[:, signals.RESULT_READY]),
-    }
 
-    end = _end_of_first_sample(core, tracks, layer, seen) if one_sample else len(phase)
-    shown = slice(end)
-    tracks = {name: track[shown] for name, track in tracks.items()}
-    return Timeline(waveform.clocks[shown], tracks, layer[shown], whole=end is not None)
+    def moved(stream: str) -> np.ndarray:
+        return STREAM * (waveform[f"{stream}_valid"] & waveform[f"{stream}_ready"])
+
+    activity = core.activity(waveform.__getitem__)
+    tracks = {"sample in": moved("sample"), **activity.tracks, "result out": moved("result")}
+    end: int | None = len(waveform.clocks)
+    if one_sample:
+        answered = np.flatnonzero(tracks["result out"] * waveform["result_last"])
+        end = activity.first_sample_end if len(answered) else None
+        end = None if end is None else max(end, int(answered[0]) + 2)
+        # The host's last writes may still be on their way.
+        begun = np.any([track == Phase.FORWARD for track in tracks.values()], axis=0).cumsum() > 0
+        tracks = {name: t * (begun | (t != Phase.UPDATE)) for name, t in tracks.items()}
+    clocks = waveform.clocks[:end]
+    tracks = {name: track[:end] for name, track in tracks.items()}
+    labels = tuple(label for label in activity.labels if label.clocks.stop <= len(clocks))
+    return Timeline(clocks, tracks, labels, activity.caption, whole=end is not None)
 
 
 def timeline_figure(timeline: Timeline, mismatch: Mismatch | None = None) -> Figure:
@@ -87,40 +80,13 @@ def draw_timeline(axes: Axes, timeline: Timeline, mismatch: Mismatch | None = No
     axes.tick_params("y", length=0)
     axes.spines["left"].set_visible(False)
 
-    for start, stop, layer in _steps(timeline.tracks["sequencer"], timeline.layers):
-        if stop - start > _NAMED_SHARE * count:
-            place = (first + (start + stop) / 2, names.index("sequencer") + 0.05)
-            axes.text(*place, f"layer {layer}", c="white", size=7.5, ha="center", va="center")
+    for track, clocks, text in timeline.labels:
+        if len(clocks) > _NAMED_SHARE * count:
+            place = (first + (clocks.start + clocks.stop) / 2, names.index(track) + 0.05)
+            axes.text(*place, text, c="white", size=7.5, ha="center", va="center")
     key = [Patch(color=colour, label=name) for name, colour in _COLOURS.items()][1:]
     if mismatch:
         axes.axvline(mismatch.cycle + 0.5, color=RED)
         key.append(Patch(color=RED, label="mismatch"))
     above: dict = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
     axes.legend(handles=key, ncols=len(key), handlelength=1, **above)
-
-
-def _both(valid: np.ndarray, ready: np.ndarray) -> np.ndarray:
-    return (valid == 1) & (ready == 1)
-
-
-def _steps(phase: np.ndarray, layer: np.ndarray) -> list[tuple[int, int, int]]:
-    """The first clock, the clock after the last, and the layer of each step of the sequencer."""
-    busy = np.flatnonzero(phase)
-    changes = np.flatnonzero(np.diff(phase[busy]) | np.diff(layer[busy])) + 1
-    return [(run[0], run[-1] + 1, layer[run[0]]) for run in np.split(busy, changes) if len(run)]
-
-
-def _end_of_first_sample(
-    core: CoreConfig, tracks: dict[str, np.ndarray], layer: np.ndarray, seen: np.ndarray
-) -> int | None:
-    """Its result is out, and if it was learned from, the last lane has made its last write."""
-    phase = tracks["sequencer"]
-    answered = np.flatnonzero(tracks["result out"] * (seen[:, signals.RESULT_LAST] == 1))
-    if not len(answered):
-        return None
-    if not (phase > Phase.FORWARD).any():
-        return None if tracks["delta"].any() else int(answered[0]) + 2
-    for start, stop, index in _steps(phase, layer):
-        if phase[start] == Phase.UPDATE and index == 0 and stop < len(phase):
-            return max(stop + Schedule(core).latencies.write + core.lanes, int(answered[0]) + 2)
-    return None

@@ -1,6 +1,8 @@
 """What a test bench does to a core, as a sequence of actions."""
 
-from dataclasses import dataclass, replace
+import enum
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,11 +13,20 @@ MAX_STALL = 0.99
 _PATTERN_CLOCKS = 65_521  # Prime, so that the pattern never falls into step with the samples.
 
 
+class TargetSource(enum.IntEnum):
+    """Where the targets of a sample that is learned from come from. 3 counts as `DECIDED` too."""
+
+    IN_FRAME = 0
+    LATER = 1
+    DECIDED = 2
+
+
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """Stream rows of raw `inputs` in; with `learn`, their raw `targets` follow and are learned.
+    """Stream rows of `inputs` in; with `learn`, their `targets` are learned.
 
-    `learn`, `rate` and `length_error` hold for all samples, or are arrays like `order`.
+    Both are what the ports carry: a value for each signal, and one for each output. The fields
+    after `order` hold for all samples, or are arrays like `order`.
     """
 
     inputs: np.ndarray
@@ -24,17 +35,27 @@ class Samples:
     learn: bool | np.ndarray = False
     rate: int | np.ndarray = 0
     length_error: int | np.ndarray = 0  # Beats too many, or if negative too few, in the frame.
+    source: int | np.ndarray = TargetSource.IN_FRAME
+    late: int | np.ndarray = 0  # Clocks from offering a sample until offering its late targets.
+    skip: int | np.ndarray = 0  # Which late beat, counted from 1, carries `target_skip`. 0: none.
 
     def __len__(self) -> int:
         return len(self.inputs if self.order is None else self.order)
 
     def __getitem__(self, part: slice) -> "Samples":
-        def cut(value: int | np.ndarray) -> np.ndarray:
-            return np.broadcast_to(value, len(self))[part]
+        return self.take(np.arange(*part.indices(len(self))))
 
-        order = np.arange(*part.indices(len(self))) if self.order is None else self.order[part]
-        learn, rate, length_error = cut(self.learn), cut(self.rate), cut(self.length_error)
-        return replace(self, order=order, learn=learn, rate=rate, length_error=length_error)
+    def take(self, places: np.ndarray) -> "Samples":
+        """The samples at `places`, with an array in every field."""
+
+        def cut(value: int | np.ndarray) -> np.ndarray:
+            return value[places] if isinstance(value, np.ndarray) else np.full(len(places), value)
+
+        order = places if self.order is None else self.order[places]
+        return replace(self, order=order, **{name: cut(getattr(self, name)) for name in _EACH})
+
+
+_EACH = ("learn", "rate", "length_error", "source", "late", "skip")
 
 
 @dataclass(frozen=True)
@@ -50,6 +71,11 @@ class ReadBack:
 
 
 @dataclass(frozen=True)
+class Settle:
+    """Land the updates that still wait, as any host request does: here, by reading the step."""
+
+
+@dataclass(frozen=True)
 class Interrupt:
     """Start on `samples`, and reset the core `after` clocks later.
 
@@ -60,7 +86,7 @@ class Interrupt:
     after: int
 
 
-Action = Samples | Load | ReadBack | Interrupt
+Action = Samples | Load | ReadBack | Settle | Interrupt
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,13 +95,23 @@ class Stalls:
 
     source: np.ndarray  # No new beat or host request is offered.
     sink: np.ndarray  # `result_ready` is low.
+    target: np.ndarray = field(default_factory=lambda: np.zeros(1, bool))  # No new late beat.
 
     def __post_init__(self) -> None:
-        if self.source.all() or self.sink.all():
+        if self.worst_share == 1:
             raise InputError("a stream that stalls on every clock never ends")
+
+    @cached_property
+    def worst_share(self) -> float:
+        """Of the clocks, those on which the slowest stream stalls."""
+        return float(max(self.source.mean(), self.sink.mean(), self.target.mean()))
+
+    @classmethod
+    def none(cls) -> "Stalls":
+        return cls(*np.zeros((2, 1), bool))
 
     @classmethod
     def random(cls, probability: float = 0.0, seed: int = 0) -> "Stalls":
         if not 0 <= probability <= MAX_STALL:
             raise InputError(f"a stall probability lies in 0 to {MAX_STALL}, not {probability}")
-        return cls(*(np.random.default_rng(seed).random((2, _PATTERN_CLOCKS)) < probability))
+        return cls(*(np.random.default_rng(seed).random((3, _PATTERN_CLOCKS)) < probability))

@@ -7,12 +7,12 @@ neurons, one for each input row. A step is the runs of one phase of one layer.
 There is no interlock: each step waits a fixed pause, worked out here from the latencies.
 """
 
-import enum
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.bench.activity import Phase
+from gateprop.golden.lanes.config import LaneConfig
 from gateprop.golden.network.shape import Stage
 
 FETCH_LATENCY = 3  # From a slot's issue until it reaches lane 0.
@@ -26,13 +26,6 @@ RESULT_QUEUE_LATENCY = 2
 FRAME_LATENCY = 2  # From a frame's last beat until the sequencer may start on it.
 START_LATENCY = 2  # From a start, or a step's last slot, until the next slot.
 SAMPLES_IN_FLIGHT = 2  # Frames that the core buffers, and also results that it queues.
-
-
-class Phase(enum.IntEnum):
-    IDLE = 0
-    FORWARD = 1
-    BACKWARD = 2
-    UPDATE = 3
 
 
 class Step(NamedTuple):
@@ -65,7 +58,7 @@ class Latencies(NamedTuple):
 
 @dataclass(frozen=True)
 class Schedule:
-    core: CoreConfig
+    core: LaneConfig
 
     @property
     def write_stage(self) -> int:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gateprop.golden.bench.actions import Stalls
+from gateprop.golden.bench.frames import Frames
+from gateprop.golden.bench.sheet import first_unstalled
 from gateprop.golden.jit import kernel
 from gateprop.golden.lanes.schedule import (
     FRAME_LATENCY,
@@ -42,23 +44,22 @@ class Timing(NamedTuple):
     sink_stalls: np.ndarray
 
 
-class Frames(NamedTuple):
-    """Samples as they cross the ports, and their clocks, which `plan_frames` fills in."""
+class Plan(NamedTuple):
+    """What the lane core adds to `Frames`, for each sample. `plan_frames` fills in the clocks."""
 
-    beats: np.ndarray  # Inputs, then targets. A frame that is too long wraps round.
-    inputs: np.ndarray  # As the core sees them: zero where a short frame left them out.
-    length: np.ndarray
-    learn: np.ndarray
-    rate: np.ndarray
-    malformed: np.ndarray
-    learning: np.ndarray  # `learn`, unless malformed.
     first_rows: np.ndarray  # Rows of the first layer that are not skipped.
-    offered: np.ndarray  # Per beat.
-    taken: np.ndarray  # Per beat.
     ready_again: np.ndarray
     step_starts: np.ndarray  # Per step: its first slot.
-    result_offered: np.ndarray  # Per output.
-    result_taken: np.ndarray  # Per output.
+
+
+def blank_plan(schedule: Schedule, frames: Frames) -> Plan:
+    core, count = schedule.core, len(frames.length)
+    if core.skip_zeros:
+        kept = (frames.inputs != 0).sum(axis=1)
+    else:
+        kept = np.minimum(frames.length, core.network.inputs)
+    step_starts = np.zeros((count, len(schedule.steps)), np.int64)
+    return Plan(1 + kept, np.zeros(count, np.int64), step_starts)
 
 
 def timing(schedule: Schedule, stalls: Stalls) -> Timing:
@@ -85,44 +86,37 @@ def run_clocks(step: np.record, first_rows: int) -> int:
 
 
 @kernel
-def _first_unstalled(stalls: np.ndarray, clock: int) -> int:
-    while stalls[clock % len(stalls)]:
-        clock += 1
-    return clock
-
-
-@kernel
-def plan_frames(timing: Timing, frames: Frames, clocks: np.ndarray) -> None:
+def plan_frames(timing: Timing, frames: Frames, plan: Plan, clocks: np.ndarray) -> None:
     earliest, latency = clocks[0], timing.latencies[0]
     for n in range(len(frames.length)):
         for beat in range(frames.length[n]):
-            frames.offered[n, beat] = _first_unstalled(timing.source_stalls, earliest.offer)
+            frames.offered[n, beat] = first_unstalled(timing.source_stalls, earliest.offer)
             frames.taken[n, beat] = max(frames.offered[n, beat], earliest.sample_ready)
             earliest.offer = frames.taken[n, beat] + 1
         # The next frame needs the buffer of the one before this.
         earliest.sample_ready = max(earliest.offer, earliest.buffer_free)
-        frames.ready_again[n] = earliest.sample_ready
+        plan.ready_again[n] = earliest.sample_ready
 
         start = max(earliest.offer - 1 + FRAME_LATENCY, earliest.older_result_gone)
         start = max(start, earliest.sequencer_idle, earliest.host_turned)
         last_slot = start
         for index in range(len(timing.steps) if frames.learning[n] else timing.depth):
             step = timing.steps[index]
-            frames.step_starts[n, index] = last_slot + START_LATENCY + step.pause
-            clocks_in_step = step.groups * run_clocks(step, frames.first_rows[n])
-            last_slot = frames.step_starts[n, index] + clocks_in_step - 1
+            plan.step_starts[n, index] = last_slot + START_LATENCY + step.pause
+            clocks_in_step = step.groups * run_clocks(step, plan.first_rows[n])
+            last_slot = plan.step_starts[n, index] + clocks_in_step - 1
         earliest.host_offer = start + 1  # Any sooner, and a request would overtake the sample.
         earliest.sequencer_idle = last_slot + 1 + latency.settle * frames.learning[n]
         earliest.buffer_free = last_slot + 2
 
         earliest.older_result_gone = earliest.result
-        period = run_clocks(timing.steps[timing.depth - 1], frames.first_rows[n])
-        first_run_end = frames.step_starts[n, timing.depth - 1] + period - 1
+        period = run_clocks(timing.steps[timing.depth - 1], plan.first_rows[n])
+        first_run_end = plan.step_starts[n, timing.depth - 1] + period - 1
         for j in range(frames.result_taken.shape[1]):
             output = first_run_end + j // timing.lanes * period + j % timing.lanes + latency.output
             offered = max(output + RESULT_QUEUE_LATENCY, earliest.result)
             frames.result_offered[n, j] = offered
-            frames.result_taken[n, j] = _first_unstalled(timing.sink_stalls, offered)
+            frames.result_taken[n, j] = first_unstalled(timing.sink_stalls, offered)
             earliest.result = frames.result_taken[n, j] + 1
         drained = last_slot + timing.lanes + latency.output + latency.write
         earliest.quiet = max(earliest.quiet, earliest.result, drained)
@@ -135,7 +129,7 @@ def plan_requests(
     """The clocks of as many host requests as `offered` and `taken` hold."""
     earliest, latency = clocks[0], timing.latencies[0]
     for n in range(len(offered)):
-        offered[n] = _first_unstalled(timing.source_stalls, earliest.host_offer)
+        offered[n] = first_unstalled(timing.source_stalls, earliest.host_offer)
         taken[n] = max(offered[n], earliest.sequencer_idle)
         if write != earliest.host_wrote:
             taken[n] = max(taken[n], earliest.host_turned)

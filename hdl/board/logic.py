@@ -10,7 +10,7 @@ from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from gateprop.hdl.lanes.core import Core
+from gateprop.hdl.build_core import build_core
 from gateprop.hdl.link.commands import Commands
 from gateprop.hdl.link.frames import FrameReceiver, FrameSender
 from gateprop.hdl.link.protocol import LinkConfig
@@ -31,7 +31,7 @@ class BoardDesign(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         link = self._link
-        m.submodules.core = core = Core(link.core)
+        m.submodules.core = core = build_core(link.core)
         m.submodules.receiver = receiver = UartReceiver(link.bit_clocks)
         m.submodules.requests = requests = FrameReceiver(link.buffer_depth)
         m.submodules.commands = commands = Commands(link, core.signature)

@@ -9,7 +9,6 @@ from amaranth.hdl import ClockDomain, Instance, Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from gateprop.golden.bench import signals
 from gateprop.hdl.bus.axi_lite import PREFIX, AxiLite
 from gateprop.hdl.bus.axi_map import CLASS_BITS, ERROR_BIT, MISTAKE_BIT, WORD_BITS, AxiMap
 from gateprop.hdl.bus.axi_registers import Registers
@@ -56,8 +55,8 @@ class AxiWrapper(wiring.Component):
 
     def _add_core(self, m: Module, domain: ClockDomain) -> dict[str, Signal]:
         config = self._layout.core
-        ports = [("i", net) for net in signals.input_ports(config)[1:]]
-        ports += [("o", net) for net in signals.output_ports(config)]
+        ports = [("i", net) for net in config.input_ports[1:]]
+        ports += [("o", net) for net in config.output_ports]
         nets = {net.name: Signal(net.width, name=net.name) for _, net in ports}
         m.submodules.core = Instance(
             self._core_module,

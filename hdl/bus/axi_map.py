@@ -1,13 +1,12 @@
 """What software sees of the AXI wrapper. Hardware, header, testbench and datasheet share it."""
 
 import enum
-import zlib
 from dataclasses import dataclass
 
 import numpy as np
 
-from gateprop.golden.bench.signals import Net
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.bench.nets import Net
 from gateprop.golden.numbers.formats import index_bits
 
 WORD_BITS = 32  # Of AXI4-Lite and of the result stream.
@@ -57,7 +56,7 @@ def whole_bytes(bits: int) -> int:
 class AxiMap:
     """Registers fill the start of the address space's lower half, and weights its upper half."""
 
-    core: CoreConfig
+    core: Architecture
 
     @property
     def sample_bits(self) -> int:
@@ -79,7 +78,7 @@ class AxiMap:
 
     @property
     def identity(self) -> int:
-        return zlib.crc32(repr(self.core).encode())
+        return self.core.identity
 
     @property
     def inputs(self) -> tuple[Net, ...]:

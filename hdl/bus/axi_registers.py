@@ -34,7 +34,7 @@ class Registers(wiring.Component):
                 "samples": In(1),
                 "mistakes": In(1),
                 "bad_frames": In(1),
-                "saturations": In(index_bits(core.lanes + 5)),
+                "saturations": In(index_bits(core.most_saturations + 2)),
             }
         )
 
@@ -83,7 +83,7 @@ class Registers(wiring.Component):
         core, address = self._layout.core, self.access.address
         word = address[2:-1]
         lane, row = word[core.bank_address_bits :], word[: core.bank_address_bits]
-        return address[-1] & (lane < core.lanes) & (row < core.bank_depth)
+        return address[-1] & (lane < core.bank_count) & (row < core.bank_depth)
 
     def _may_write(self, m: Module, at: dict[Register, Value], at_weight: Value) -> Value:
         core, word = self._layout.core, self.access.wdata

@@ -9,11 +9,9 @@ samples -> Intake -> Sequencer -> Fetch -> lane 0 -> lane 1 -> ... -> BackSum
 from collections.abc import Sequence
 
 import numpy as np
-from amaranth.hdl import Const, Module, Mux, Shape, Signal, Value
+from amaranth.hdl import Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
-from amaranth.lib.wiring import In, Out
 
-from gateprop.golden.bench import signals
 from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.lanes.schedule import BACK_SUM_LATENCY, GATHER_RADIX, SUM_STAGE, Schedule
 from gateprop.golden.network.state import State
@@ -28,11 +26,12 @@ from gateprop.hdl.lanes.results import Results
 from gateprop.hdl.lanes.sequencer import Sequencer
 from gateprop.hdl.lanes.slot import Slot, slot_line
 from gateprop.hdl.lib.clocked import delay, register
+from gateprop.hdl.lib.outside import port_members, probe_signals
 from gateprop.hdl.lib.selection import or_zero
 
 
 class Core(wiring.Component):
-    """A network that learns. Its ports are listed in `golden.signals`, its timing in `Schedule`.
+    """A network that learns. Its ports are listed in `Interface`, its timing in `Schedule`.
 
     It holds `state` at power-on, or zeros. Single-port banks always start empty.
     """
@@ -40,14 +39,8 @@ class Core(wiring.Component):
     def __init__(self, config: CoreConfig, state: State | None = None) -> None:
         self.config, self._state = config, state
         self._schedule = Schedule(config)
-        # The reset belongs to the clock domain.
-        members = {net.name: In(_shape(net)) for net in signals.input_ports(config)[1:]}
-        members |= {net.name: Out(_shape(net)) for net in signals.output_ports(config)}
-        super().__init__(members)
-        self.probes = {
-            net.name: Signal(_shape(net), name=net.name, attrs={"probe": 1})
-            for net in signals.probes(config)
-        }
+        super().__init__(port_members(config))
+        self.probes = probe_signals(config)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -217,7 +210,3 @@ class Core(wiring.Component):
             delta.output.eq(Mux(back.valid, back.output, results.error_output)),
         ]
         return writes + (delta.saturated + back.saturated)
-
-
-def _shape(net: signals.Net) -> Shape:
-    return Shape(net.width, net.signed)

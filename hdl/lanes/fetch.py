@@ -4,7 +4,8 @@ from amaranth.hdl import Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In
 
-from gateprop.golden.lanes.config import HOST_DATA_BITS, CoreConfig
+from gateprop.golden.bench.address_map import HOST_DATA_BITS
+from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.lanes.schedule import Phase
 from gateprop.golden.network.shape import Rounding
 from gateprop.hdl.lanes.host import request_layout

@@ -4,7 +4,8 @@ from amaranth.hdl import Cat, Module, Mux, Signal, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from gateprop.golden.lanes.config import HOST_DATA_BITS, CoreConfig
+from gateprop.golden.bench.address_map import HOST_DATA_BITS
+from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.lanes.schedule import Schedule
 from gateprop.golden.numbers.formats import index_bits
 from gateprop.hdl.lib.clocked import countdown

@@ -7,13 +7,12 @@ Frames are escaped as in SLIP. Numbers are big-endian; the CRC is zlib's, lowest
 """
 
 import enum
-import json
 import struct
-import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from gateprop.golden.lanes.config import HOST_DATA_BITS, CoreConfig
+from gateprop.golden.bench.address_map import HOST_DATA_BITS
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.numbers.formats import index_bits
 
 VERSION = 1
@@ -70,16 +69,14 @@ class Identity(NamedTuple):
 class LinkConfig:
     """A core behind a UART, and the sizes in bytes that follow."""
 
-    core: CoreConfig
+    core: LaneArchitecture
     bit_clocks: int
 
     @property
     def identity(self) -> Identity:
         core, network = self.core, self.core.network
-        described = json.dumps(asdict(network), sort_keys=True, default=int).encode()
-        fingerprint = zlib.crc32(described + core.state_addresses.astype(">u4").tobytes())
         return Identity(
-            *(VERSION, fingerprint, core.lanes, core.learning, core.skip_zeros, core.single_port),
+            *(VERSION, core.identity, core.lanes, core.learning, core.skip_zeros, core.single_port),
             *(network.inputs, network.outputs, len(network.layers), self.bit_clocks),
         )
 

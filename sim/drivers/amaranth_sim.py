@@ -4,23 +4,23 @@ import numpy as np
 from amaranth.hdl import ClockDomain, Module
 from amaranth.sim import Simulator, SimulatorContext
 
-from gateprop.golden.bench import signals
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.bench.nets import join_rows, split_row
 from gateprop.golden.network.state import State
-from gateprop.hdl.lanes.core import Core
+from gateprop.hdl.build_core import build_core
 
 
 class AmaranthDriver:
-    def __init__(self, config: CoreConfig, state: State) -> None:
-        self.nets = signals.traced_nets(config)
-        self.preloaded = not config.single_port
-        core, top = Core(config, state), Module()
+    def __init__(self, config: Architecture, state: State) -> None:
+        self.nets = config.traced_nets
+        self.preloaded = not config.starts_empty
+        core, top = build_core(config, state), Module()
         top.submodules.core = core
         domain = top.domains.sync = ClockDomain("sync")
         named = {"rst": domain.rst, **{n: getattr(core, n) for n in core.signature.members}}
-        self._inputs = [named[port.name] for port in signals.input_ports(config)]
+        self._ports = config.input_ports
+        self._inputs = [named[port.name] for port in self._ports]
         self._outputs = [(named | core.probes)[net.name] for net in self.nets]
-        self._masks = np.array([(1 << net.width) - 1 for net in self.nets])
         self._pending: list[list[int]] = []
         self._observed: list[list[int]] = []
         self._simulator = Simulator(top)
@@ -41,10 +41,10 @@ class AmaranthDriver:
             self._observed.append(values)
 
     def run(self, stimulus: np.ndarray) -> np.ndarray:
-        self._pending, self._observed = stimulus[::-1].tolist(), []
+        self._pending, self._observed = join_rows(self._ports, stimulus[::-1]), []
         while len(self._observed) < len(stimulus):
             self._simulator.advance()
-        return np.array(self._observed, np.int64) & self._masks
+        return np.array([split_row(self.nets, row) for row in self._observed], np.int64)
 
     def close(self) -> None:
         """It holds nothing but memory."""

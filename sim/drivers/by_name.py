@@ -5,11 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gateprop.errors import InputError
-from gateprop.golden.bench import signals
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.network.state import State
+from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
-from gateprop.hdl.lanes.core import Core
 from gateprop.sim.drivers.amaranth_sim import AmaranthDriver
 from gateprop.sim.drivers.cxxrtl import CxxrtlDriver
 from gateprop.sim.drivers.driver import Driver
@@ -17,7 +16,7 @@ from gateprop.sim.drivers.source import Source, read_source
 
 
 def open_driver(
-    simulator: str, config: CoreConfig, state: State, verilog: Path | None = None
+    simulator: str, config: Architecture, state: State, verilog: Path | None = None
 ) -> Driver:
     """A simulation of the core, or of the user's `verilog` in its place. Close it after use."""
     if simulator in ("icarus", "verilator"):
@@ -30,7 +29,7 @@ def open_driver(
 
 
 def start_driver(
-    simulator: str, config: CoreConfig, state: State, verilog: Path | None = None
+    simulator: str, config: Architecture, state: State, verilog: Path | None = None
 ) -> Callable[[], Driver]:
     """Calling the result is `open_driver`. The compiled simulator is built in the meantime."""
     if simulator == "cxxrtl" and verilog is None:
@@ -39,19 +38,19 @@ def start_driver(
 
 
 def _through_cocotb(
-    simulator: str, config: CoreConfig, state: State, verilog: Path | None
+    simulator: str, config: Architecture, state: State, verilog: Path | None
 ) -> Driver:
     # The other simulators should not wait for cocotb to load.
     from gateprop.sim.drivers.cocotb_driver import CocotbDriver
     from gateprop.sim.drivers.verilog_simulators import icarus_command, verilator_command
 
-    inputs = signals.input_ports(config)
+    inputs = config.input_ports
     if verilog is None:
-        nets = signals.traced_nets(config)
-        source = Source(to_verilog(Core(config, state)), DEFAULT_MODULE)
+        nets = config.traced_nets
+        source = Source(to_verilog(build_core(config, state)), DEFAULT_MODULE)
     else:
-        nets = signals.output_ports(config)
+        nets = config.output_ports
         source = read_source(verilog, inputs + nets)
     icarus = simulator == "icarus"
     command = icarus_command(source) if icarus else verilator_command(source, inputs, nets)
-    return CocotbDriver(command, source.top, inputs, nets, preloaded=not config.single_port)
+    return CocotbDriver(command, source.top, inputs, nets, preloaded=not config.starts_empty)

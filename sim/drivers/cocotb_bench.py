@@ -1,7 +1,6 @@
 """The cocotb test that runs inside a Verilog simulator. It only moves bits, for `CocotbDriver`."""
 
 import os
-from array import array
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -15,7 +14,7 @@ _HALF_PERIOD_NS = 50  # Long enough for the delays in a netlist to pass.
 async def serve(dut: Any) -> None:
     """Report each net's width. Then answer every row of inputs with a row of nets."""
     driver = Connection(int(os.environ["GATEPROP_BENCH_CHANNEL"]))
-    input_names, net_names, unknown = driver.recv()
+    input_names, net_names = driver.recv()
     handles = {name: getattr(dut, name, None) for name in input_names + net_names}
     driver.send({name: len(handle) for name, handle in handles.items() if handle is not None})
     clock, inputs = dut.clk, [getattr(dut, name) for name in input_names]
@@ -32,7 +31,7 @@ async def serve(dut: Any) -> None:
             applied = row
             await half_period
             bits = [str(net.value) for net in nets]
-            seen = array("q", [int(word, 2) if word.isdigit() else unknown for word in bits])
+            seen = [int(word, 2) if word.isdigit() else None for word in bits]
             clock.value = 1
             await half_period
-            driver.send_bytes(seen)
+            driver.send(seen)

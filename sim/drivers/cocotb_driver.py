@@ -15,8 +15,7 @@ import find_libpython
 import numpy as np
 
 from gateprop.errors import InputError, ToolError
-from gateprop.golden.bench import signals
-from gateprop.golden.bench.signals import Net
+from gateprop.golden.bench.nets import Net, by_column, join_rows, split_row
 
 PATIENCE_SECONDS = 60.0  # For one clock. The slowest netlists take a few milliseconds.
 _START_SECONDS = 600.0
@@ -41,7 +40,7 @@ class CocotbDriver:
         preloaded: bool,
     ) -> None:
         self.nets, self.preloaded = tuple(nets), preloaded
-        self._masks = np.array([(1 << port.width) - 1 for port in inputs])
+        self._inputs = inputs
         self._cycle = 0
         self._failed = False
         self._bench, far_end = multiprocessing.Pipe()
@@ -64,12 +63,12 @@ class CocotbDriver:
             raise
 
     def run(self, stimulus: np.ndarray) -> np.ndarray:
-        observed = np.empty((len(stimulus), len(self.nets)), np.int64)
+        observed = np.empty((len(stimulus), len(by_column(self.nets))), np.int64)
         with self._watched("in cycle {cycle}", StoppedError):
-            self._bench.send((stimulus & self._masks).tolist())
+            self._bench.send(join_rows(self._inputs, stimulus))
             for row in observed:
                 self._wait(PATIENCE_SECONDS)
-                self._bench.recv_bytes_into(row)
+                row[:] = split_row(self.nets, self._bench.recv())
                 self._cycle += 1
         return observed
 
@@ -83,14 +82,14 @@ class CocotbDriver:
     def _introduce(self, top: str, inputs: Sequence[Net]) -> None:
         names = [[net.name for net in nets] for nets in (inputs, self.nets)]
         with self._watched("before cycle 0", ToolError):
-            self._bench.send((*names, signals.UNKNOWN))
+            self._bench.send(names)
             self._wait(_START_SECONDS)
             widths = self._bench.recv()
         for net in (*inputs, *self.nets):
             if (width := widths.get(net.name, 0)) != net.width:
                 raise InputError(
                     f"{net.name} of {top} has {width} bits, and this core's has {net.width}: "
-                    "was it exported from this model, with these lanes?"
+                    "was it exported from this model, with these options?"
                 )
 
     def _wait(self, seconds: float) -> None:

@@ -12,13 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from gateprop.errors import ToolError
-from gateprop.golden.bench import signals
-from gateprop.golden.bench.signals import Net
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.bench.nets import Net, by_column
+from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.netlist import ZERO_CONTENTS, to_rtlil
 from gateprop.hdl.emit.verilog import FLATTEN
 from gateprop.hdl.emit.yosys import cxxrtl_header, run_yosys
-from gateprop.hdl.lanes.core import Core
 from gateprop.sim.build.build_cache import cached_build
 from gateprop.sim.build.compiler import compile_library
 from gateprop.sim.drivers.cxxrtl_shortcuts import (
@@ -28,13 +27,13 @@ from gateprop.sim.drivers.cxxrtl_shortcuts import (
 )
 
 MODULE = "design"
-_SOURCES = ("cxxrtl_loop.cc", "cxxrtl_shortcuts.h")
+_SOURCES = ("cxxrtl_loop.cc", "cxxrtl_shortcuts.h", "packing.h")
 _LIBRARY = "design" + (sysconfig.get_config_var("SHLIB_SUFFIX") or ".dll")
 
 
-def core_netlist(config: CoreConfig) -> str:
+def core_netlist(config: Architecture) -> str:
     """The core as RTLIL, probes in reach. It starts at zero, so one build fits any weights."""
-    core = Core(config)
+    core = build_core(config)
     ports = [getattr(core, name) for name in core.signature.members] + list(core.probes.values())
     return to_rtlil(core, MODULE, ports)
 
@@ -46,8 +45,8 @@ class CxxrtlDriver:
 
     def __init__(self, netlist: str, inputs: Sequence[Net], nets: Sequence[Net]) -> None:
         self.nets = tuple(nets)
-        self._columns = len(inputs)
-        self._observed = np.empty((0, len(nets)), np.int64)
+        self._columns = len(by_column(inputs))
+        self._observed = np.empty((0, len(by_column(nets))), np.int64)
         self._library = ctypes.CDLL(str(_build(netlist, inputs, nets) / _LIBRARY))
         self._library.design_create.restype = ctypes.c_void_p
         self._library.design_destroy.argtypes = [ctypes.c_void_p]
@@ -55,11 +54,11 @@ class CxxrtlDriver:
         self._design = self._library.design_create()
 
     @classmethod
-    def for_core(cls, config: CoreConfig) -> "CxxrtlDriver":
+    def for_core(cls, config: Architecture) -> "CxxrtlDriver":
         return cls(*_core_design(config))
 
     @classmethod
-    def start_for_core(cls, config: CoreConfig) -> Callable[[], "CxxrtlDriver"]:
+    def start_for_core(cls, config: Architecture) -> Callable[[], "CxxrtlDriver"]:
         """Yosys and the compiler work while the caller does, until it calls the result."""
         design = _core_design(config)
 
@@ -80,7 +79,7 @@ class CxxrtlDriver:
         stimulus = np.ascontiguousarray(stimulus, np.int64).reshape(-1, self._columns)
         clocks = len(stimulus)
         if clocks > len(self._observed):
-            self._observed = np.empty((clocks, len(self.nets)), np.int64)
+            self._observed = np.empty((clocks, self._observed.shape[1]), np.int64)
         self._library.design_run(
             self._design, stimulus.ctypes.data, self._observed.ctypes.data, clocks
         )
@@ -91,13 +90,13 @@ class CxxrtlDriver:
         self._design = None
 
 
-def _core_design(config: CoreConfig) -> tuple[str, Sequence[Net], Sequence[Net]]:
-    return core_netlist(config), signals.input_ports(config), signals.traced_nets(config)
+def _core_design(config: Architecture) -> tuple[str, Sequence[Net], Sequence[Net]]:
+    return core_netlist(config), config.input_ports, config.traced_nets
 
 
 def _build(netlist: str, inputs: Sequence[Net], nets: Sequence[Net]) -> Path:
     def members(ports: Sequence[Net]) -> str:
-        return " ".join(f"X(p_{port.name.replace('_', '__')})" for port in ports)
+        return " ".join(f"X(p_{port.name.replace('_', '__')}, {port.values})" for port in ports)
 
     ports = f"#define INPUTS(X) {members(inputs)}\n#define OUTPUTS(X) {members(nets)}\n"
     sources = {name: resources.files(__package__).joinpath(name).read_text() for name in _SOURCES}

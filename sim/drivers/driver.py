@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from gateprop.golden.bench.signals import Net
+from gateprop.golden.bench.nets import Net
 
 
 class Driver(Protocol):
@@ -14,7 +14,7 @@ class Driver(Protocol):
     def run(self, stimulus: np.ndarray) -> np.ndarray:
         """Apply one row of inputs a clock. Returns the nets as they were at each rising edge.
 
-        Values are unsigned bit patterns, or `signals.UNKNOWN`. The next call may reuse the array.
+        Values are unsigned bit patterns, or `UNKNOWN`. The next call may reuse the array.
         """
 
     def close(self) -> None: ...

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gateprop.golden.bench.signals import Net
+from gateprop.golden.bench.nets import Net
 from gateprop.hdl.board.logic import BoardDesign
 from gateprop.hdl.emit.netlist import to_rtlil
 from gateprop.hdl.link.protocol import BITS_A_BYTE, LinkConfig

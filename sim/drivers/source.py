@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gateprop.errors import InputError, ToolError
-from gateprop.golden.bench.signals import Net
+from gateprop.golden.bench.nets import Net
 
 MAX_FILE_BYTES = 256 << 20
 ENCODING = "latin-1"  # Keeps every byte as it is.

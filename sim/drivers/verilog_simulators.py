@@ -13,7 +13,7 @@ from pathlib import Path
 import cocotb_tools.config
 
 from gateprop.errors import ToolError
-from gateprop.golden.bench.signals import Net
+from gateprop.golden.bench.nets import Net
 from gateprop.sim.build.build_cache import cached_build, run_tool
 from gateprop.sim.build.compiler import system_compiler
 from gateprop.sim.drivers.source import ENCODING, Source

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gateprop.golden.bench import signals
 from gateprop.golden.bench.actions import Action, Load, ReadBack, Samples, Stalls
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.bench.nets import UNKNOWN, UNSPECIFIED, column_masks
 from gateprop.golden.jit import kernel
-from gateprop.golden.lanes.config import CoreConfig
-from gateprop.golden.lanes.tracer import Tracer
 from gateprop.golden.network.state import State
 from gateprop.sim.drivers.driver import Driver
 from gateprop.sim.lockstep.mismatch import Mismatch, describe
@@ -41,7 +40,7 @@ class LockstepResult:
 
 def lockstep(
     driver: Driver,
-    core: CoreConfig,
+    core: Architecture,
     state: State,
     script: Iterable[Action],
     *,
@@ -56,16 +55,16 @@ def lockstep(
     """
     _compile_kernels(core, state)
     began = time.perf_counter()
-    tracer, tally = Tracer(core, state, stalls), Tally(core)
-    recorder = Recorder(signals.input_ports(core), driver.nets, window)
-    masks = np.array([(1 << net.width) - 1 for net in driver.nets])
+    tracer, tally = core.tracer(state, stalls), Tally(core)
+    recorder = Recorder(core.input_ports, driver.nets, window)
+    masks = np.array(column_masks(driver.nets))
     actions = itertools.chain([] if driver.preloaded else [Load(state)], script, [ReadBack()])
     mismatches: tuple[Mismatch, ...] = ()
     cycles = 0
     for chunk in tracer.trace(actions):
         if mismatches and not recorder.wants(chunk.first_clock):
             break
-        if tracer.recent:
+        if tracer.samples:
             recorder.default_to(tracer.first_samples)
         observed = driver.run(chunk.stimulus)
         if not mismatches:
@@ -100,10 +99,10 @@ def lockstep(
     )
 
 
-def _compile_kernels(core: CoreConfig, state: State) -> None:
+def _compile_kernels(core: Architecture, state: State) -> None:
     """Trace one sample against itself, so that no run's seconds include Numba's first compile."""
-    sample = Samples(np.zeros((1, core.network.inputs), np.int64))
-    for chunk in Tracer(core, state).trace([sample]):
+    sample = Samples(np.zeros((1, core.network.signals), np.int64))
+    for chunk in core.tracer(state).trace([sample]):
         _first_difference(chunk.expected, chunk.expected, chunk.expected[0], len(chunk.expected))
         Tally(core).add(chunk.stimulus[:0], chunk.expected[:0])
 
@@ -111,8 +110,8 @@ def _compile_kernels(core: CoreConfig, state: State) -> None:
 @kernel
 def _differ(expected: int, observed: int, mask: int) -> bool:
     """An X is wrong even where any value would do."""
-    wrong = (expected != signals.UNSPECIFIED) & (expected & mask != observed)
-    return wrong | (observed == signals.UNKNOWN)
+    wrong = (expected != UNSPECIFIED) & (expected & mask != observed)
+    return wrong | (observed == UNKNOWN)
 
 
 @kernel

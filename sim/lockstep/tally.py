@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from gateprop.golden.bench import signals
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.bench.interface import Columns
 from gateprop.golden.jit import kernel
-from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.network.state import State
 
 _FIELDS = (
     *("clock", "saturations", "words_read"),
-    *("frames", "mid_frame", "results", "last_result_clock"),
-    "learn_flags",  # One bit for each of the latest frames; the newest is bit 0.
+    *("frames", "answered", "mid_frame", "results", "last_result_clock"),
+    "last_learned",  # Whether the last result was of a sample sent with `learn`.
     "steady",  # Nothing but samples has come since the last result.
     *("infer_clocks", "infer_samples", "train_clocks", "train_samples"),
 )
@@ -18,13 +18,17 @@ _COUNTS = np.dtype((np.record, [(name, np.int64) for name in _FIELDS]))
 
 
 class Tally:
-    def __init__(self, core: CoreConfig) -> None:
+    def __init__(self, core: Architecture) -> None:
         self._core = core
         self._counts = np.zeros(1, _COUNTS)
-        self._words = np.zeros(len(core.state_addresses), np.int64)
+        self._words = np.zeros(len(core.state_addresses), np.int64)  # A ring of the last read.
+        self._learn = np.zeros(0, bool)  # Of each frame that waits for its result.
 
     def add(self, stimulus: np.ndarray, observed: np.ndarray) -> None:
-        _count(stimulus, observed, self._counts, self._words)
+        count, room = self._counts[0], np.empty(len(stimulus), bool)
+        self._learn = np.concatenate([self._learn[count.answered : count.frames], room])
+        count.frames, count.answered = count.frames - count.answered, 0
+        _count(stimulus, observed, self._core.columns, self._counts, self._learn, self._words)
 
     @property
     def samples(self) -> int:
@@ -37,10 +41,11 @@ class Tally:
 
     @property
     def state(self) -> State | None:
-        """What the latest whole read-back found."""
+        """What the latest reads found, if they were a read-back."""
         words_read = self._counts[0].words_read
-        whole = words_read and words_read % len(self._words) == 0
-        return self._core.state_from_words(self._words) if whole else None
+        if words_read < len(self._words):
+            return None
+        return self._core.state_from_words(np.roll(self._words, -words_read))
 
     def cycles_per_sample(self, kind: str) -> float | None:
         """Mean clocks from one result's end to the next, in a stream of "train" or "infer"."""
@@ -50,33 +55,39 @@ class Tally:
 
 @kernel
 def _count(
-    stimulus: np.ndarray, observed: np.ndarray, counts: np.ndarray, words: np.ndarray
+    stimulus: np.ndarray,
+    observed: np.ndarray,
+    at: Columns,
+    counts: np.ndarray,
+    learn: np.ndarray,
+    words: np.ndarray,
 ) -> None:
     count = counts[0]
     for row in range(len(observed)):
         inputs, outputs = stimulus[row], observed[row]
         count.clock += 1
-        count.saturations += outputs[signals.SATURATIONS]
-        if outputs[signals.HOST_RVALID]:
-            words[count.words_read % len(words)] = outputs[signals.HOST_RDATA]
+        count.saturations += outputs[at.saturations]
+        if outputs[at.host_rvalid]:
+            words[count.words_read % len(words)] = outputs[at.host_rdata]
             count.words_read += 1
-        if inputs[signals.SAMPLE_VALID] and outputs[signals.SAMPLE_READY]:
+        if inputs[at.sample_valid] and outputs[at.sample_ready]:
             if not count.mid_frame:
-                count.learn_flags = (count.learn_flags & 0xFFFF) << 1 | inputs[signals.LEARN]
+                learn[count.frames] = inputs[at.learn]
                 count.frames += 1
-            count.mid_frame = not inputs[signals.SAMPLE_LAST]
-        taken = outputs[signals.RESULT_VALID] and inputs[signals.RESULT_READY]
-        if taken and outputs[signals.RESULT_LAST]:
+            count.mid_frame = not inputs[at.sample_last]
+        taken = outputs[at.result_valid] and inputs[at.result_ready]
+        if taken and outputs[at.result_last]:
             count.results += 1
-            this_and_previous = (count.learn_flags >> (count.frames - count.results)) & 3
-            if count.steady and this_and_previous == 3:
+            learned = learn[count.answered]
+            count.answered += 1
+            if count.steady and learned and count.last_learned:
                 count.train_clocks += count.clock - count.last_result_clock
                 count.train_samples += 1
-            elif count.steady and this_and_previous == 0:
+            elif count.steady and not learned and not count.last_learned:
                 count.infer_clocks += count.clock - count.last_result_clock
                 count.infer_samples += 1
-            count.last_result_clock, count.steady = count.clock, 1
-        if inputs[signals.HOST_VALID] or inputs[signals.RST]:
+            count.last_result_clock, count.last_learned, count.steady = count.clock, learned, 1
+        if inputs[at.host_valid] or inputs[at.rst]:
             count.steady = 0
-        if inputs[signals.RST]:
-            count.frames, count.mid_frame = count.results, 0
+        if inputs[at.rst]:
+            count.frames, count.mid_frame = count.answered, 0

@@ -7,9 +7,8 @@ import numpy as np
 from vcd import VCDWriter
 
 from gateprop.errors import InputError
-from gateprop.golden.bench import signals
-from gateprop.golden.bench.signals import Net
-from gateprop.golden.lanes.tracer import Chunk
+from gateprop.golden.bench.nets import UNKNOWN, UNSPECIFIED, Net, by_column
+from gateprop.golden.bench.sheet import Chunk
 
 AROUND_MISMATCH = 200  # Clocks kept on either side.
 MAX_WINDOW_VALUES = 20_000_000
@@ -18,7 +17,7 @@ _PERIOD_NS = 10
 
 @dataclass(frozen=True, eq=False)
 class Waveform:
-    """One row a clock. Columns are those of `golden.signals`."""
+    """One row a clock. `inputs` and `nets` have an entry for each column."""
 
     first_clock: int
     inputs: tuple[Net, ...]
@@ -33,17 +32,20 @@ class Waveform:
 
     def __getitem__(self, name: str) -> np.ndarray:
         """The values of an input or an observed net."""
-        nets, table = self.inputs + self.nets, np.hstack([self.stimulus, self.observed])
-        column = [net.name for net in nets].index(name)
-        return np.array([nets[column].value(bits) for bits in table[:, column].tolist()])
+        for nets, table in ((self.inputs, self.stimulus), (self.nets, self.observed)):
+            for net, bits in zip(nets, table.T, strict=True):
+                if net.name == name:
+                    spare = 64 - net.width
+                    return bits << spare >> spare if net.signed else bits & ((1 << net.width) - 1)
+        raise KeyError(name)
 
     def to_vcd(self) -> str:
         """Cycle n is sampled by the rising edge at 10 * n + 5 ns."""
         text = io.StringIO()
         scopes = (
             ("inputs", self.inputs, self.stimulus, None),
-            ("hardware", self.nets, self.observed, signals.UNKNOWN),
-            ("golden", self.nets, self.expected, signals.UNSPECIFIED),
+            ("hardware", self.nets, self.observed, UNKNOWN),
+            ("golden", self.nets, self.expected, UNSPECIFIED),
         )
         start = self.first_clock * _PERIOD_NS
         with VCDWriter(text, timescale="1 ns", date="", init_timestamp=start) as vcd:
@@ -74,6 +76,7 @@ class Recorder:
     def __init__(
         self, inputs: tuple[Net, ...], nets: tuple[Net, ...], window: range | None
     ) -> None:
+        inputs, nets = by_column(inputs), by_column(nets)
         if window is not None and len(window) > (limit := MAX_WINDOW_VALUES // len(nets)):
             raise InputError(f"a waveform of this core holds at most {limit:,} cycles")
         self._inputs, self._nets, self._window = inputs, nets, window

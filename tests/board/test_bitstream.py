@@ -15,7 +15,7 @@ from gateprop.fpga.devices import find_device
 from gateprop.fpga.ecp5 import ECP5
 from gateprop.fpga.fit import DoesNotFitError
 from gateprop.fpga.resources import Resources
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.hdl.board.top import BoardTop
 from tests.designs import make_network
 
@@ -24,7 +24,7 @@ ICE40_PREAMBLE = bytes.fromhex("7eaa997e")
 
 def model_of(*shape):
     network = make_network(*shape)
-    return SimpleNamespace(core=lambda lanes=None: CoreConfig(network, lanes or 8))
+    return SimpleNamespace(core=lambda lanes=None: LaneArchitecture(network, lanes or 8))
 
 
 def test_a_perceptron_becomes_an_icebreaker_bitstream_that_meets_timing(cli, tmp_path):

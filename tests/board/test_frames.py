@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from gateprop.board.frames import END, FrameReader, to_wire
 from gateprop.board.requests import Requests, from_bytes, pack_runs, to_bytes
 from gateprop.board.session import Session
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.hdl.link.protocol import HEADER, STATUS, Command, LinkConfig, Outcome
 from tests.designs import make_network
 
@@ -51,7 +51,7 @@ def test_no_sample_is_longer_than_one_without_zeros(values):
 
 @given(st.integers(1, 40), st.integers(1, 20), st.integers(1, 9))
 def test_blocks_cover_the_state_once_and_fit_the_buffer(inputs, hidden, lanes):
-    link = LinkConfig(CoreConfig(make_network(inputs, hidden, 2), lanes), 10)
+    link = LinkConfig(LaneArchitecture(make_network(inputs, hidden, 2), lanes), 10)
     requests, addresses = Requests(link), link.core.state_addresses
     blocks = list(requests.blocks())
     assert sorted(np.concatenate([b.positions for b in blocks])) == list(range(len(addresses)))

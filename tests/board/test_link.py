@@ -11,7 +11,7 @@ from gateprop import board
 from gateprop.board.frames import END, FrameReader, to_wire
 from gateprop.board.session import Session
 from gateprop.golden.bench.actions import Samples
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.network.learner import FixedLearner
 from gateprop.golden.network.shape import Activation
 from gateprop.golden.numbers.formats import Format
@@ -199,7 +199,7 @@ def test_wide_words_long_frames_and_a_core_slower_than_the_wire(iris):
     sums, outputs = learner.infer(inputs)
 
     model = SimpleNamespace(network=network, encoding=iris.encoding)
-    link = LinkConfig(CoreConfig(network, 1, skip_zeros=False), QUICK_BIT_CLOCKS)
+    link = LinkConfig(LaneArchitecture(network, 1, skip_zeros=False), QUICK_BIT_CLOCKS)
     with contextlib.closing(SimulatedPort(link, BAUD)) as port:
         session = Session(port, model)
         session.load(state)

@@ -9,8 +9,8 @@ import pytest
 import gateprop
 from gateprop.golden.network.shape import Activation
 from gateprop.golden.numbers.formats import Format
+from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.verilog import to_verilog
-from gateprop.hdl.lanes.core import Core
 from tests.bundle.bundles import compile_header, make, random_model, tool
 from tests.designs import make_network
 
@@ -85,7 +85,7 @@ def test_every_kind_of_core_passes_and_has_a_clean_header(kind, bus, tmp_path):
 
 
 def test_the_core_is_the_one_that_lockstep_checks(exported):
-    text = to_verilog(Core(SMALL.core(), SMALL.state), "second")
+    text = to_verilog(build_core(SMALL.core(), SMALL.state), "second")
     assert (exported / "axi/second.v").read_text() == text
 
 

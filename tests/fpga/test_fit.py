@@ -10,7 +10,7 @@ from gateprop.fpga.devices import DEVICES, find_device
 from gateprop.fpga.estimate import estimate
 from gateprop.fpga.fit import DoesNotFitError, dense_clocks, fit
 from gateprop.fpga.resources import Resources
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.numbers.formats import Format
 from gateprop.hdl.lanes.inventory import inventory
 from tests.designs import make_network
@@ -20,7 +20,7 @@ DIGITS, MNIST = make_network(64, 32, 10), make_network(784, 64, 10)
 
 
 def chosen(network, device, **options):
-    return fit(CoreConfig(network, 1), device, choose_lanes=True, **options)
+    return fit(LaneArchitecture(network, 1), device, choose_lanes=True, **options)
 
 
 def test_lanes_that_would_only_idle_are_left_out():
@@ -31,13 +31,13 @@ def test_lanes_that_would_only_idle_are_left_out():
 
 def test_two_dsps_are_kept_for_learning():
     assert chosen(DIGITS, UP5K).lanes == 6
-    assert fit(CoreConfig(DIGITS, 1, learning=False), UP5K, choose_lanes=True).lanes == 8
+    assert fit(LaneArchitecture(DIGITS, 1, learning=False), UP5K, choose_lanes=True).lanes == 8
 
 
 def test_spram_is_chosen_only_when_block_ram_is_too_small():
     assert not chosen(DIGITS, UP5K).single_port
-    assert chosen(MNIST, UP5K) == CoreConfig(MNIST, 4, single_port=True)
-    assert fit(CoreConfig(MNIST, 2), UP5K, choose_lanes=False).single_port
+    assert chosen(MNIST, UP5K) == LaneArchitecture(MNIST, 4, single_port=True)
+    assert fit(LaneArchitecture(MNIST, 2), UP5K, choose_lanes=False).single_port
     assert not chosen(MNIST, ECP5_25K).single_port
 
 
@@ -54,10 +54,20 @@ def test_room_is_left_for_what_stands_beside_the_core():
 @pytest.mark.parametrize(
     ("core", "device", "short", "advice"),
     [
-        (CoreConfig(DIGITS, 8), UP5K, "10 DSPs (there are 8)", "--lanes 6"),
-        (CoreConfig(MNIST, 6), UP5K, "6 SPRAMs (there are 4)", "--lanes 4"),
-        (CoreConfig(make_network(784, 98, 10), 7), ECP5_25K, "block RAMs", "--device ecp5-85k"),
-        (CoreConfig(make_network(784, 999, 10), 8), ECP5_85K, "block RAMs", "a smaller network"),
+        (LaneArchitecture(DIGITS, 8), UP5K, "10 DSPs (there are 8)", "--lanes 6"),
+        (LaneArchitecture(MNIST, 6), UP5K, "6 SPRAMs (there are 4)", "--lanes 4"),
+        (
+            LaneArchitecture(make_network(784, 98, 10), 7),
+            ECP5_25K,
+            "block RAMs",
+            "--device ecp5-85k",
+        ),
+        (
+            LaneArchitecture(make_network(784, 999, 10), 8),
+            ECP5_85K,
+            "block RAMs",
+            "a smaller network",
+        ),
     ],
 )
 def test_a_refusal_names_what_is_short_and_what_would_fit(core, device, short, advice):
@@ -74,7 +84,7 @@ def test_a_refusal_names_what_is_short_and_what_would_fit(core, device, short, a
     learning=st.booleans(),
 )
 def test_no_roomy_count_beats_the_chosen_one(shape, inputs, device, lanes, learning):
-    asked = CoreConfig(make_network(inputs, *shape), lanes, learning)
+    asked = LaneArchitecture(make_network(inputs, *shape), lanes, learning)
     try:
         other = fit(asked, device, choose_lanes=False)
     except DoesNotFitError as error:

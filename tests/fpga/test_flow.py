@@ -10,16 +10,16 @@ from gateprop.fpga.estimate import estimate
 from gateprop.fpga.fit import DoesNotFitError
 from gateprop.fpga.flow import NETLIST, place_and_route, synthesize, write_verilog
 from gateprop.fpga.tools import run_tool
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.network.shape import Activation
 from gateprop.golden.numbers.formats import Format
+from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
-from gateprop.hdl.lanes.core import Core
 from gateprop.hdl.lanes.inventory import inventory
 from tests.designs import make_network, random_state
 
 UP5K, ECP5 = DEVICES["up5k"], DEVICES["ecp5-25k"]
-LEARNER = CoreConfig(make_network(200, 4, 2), lanes=2)
+LEARNER = LaneArchitecture(make_network(200, 4, 2), lanes=2)
 
 
 def core_module(folder):
@@ -37,7 +37,7 @@ def read_into_netlist(folder, *commands):
 
 def wide_perceptron(lanes, **options):
     network = make_network(2, lanes, output=Activation.STEP, weight=Format(20, 16))
-    return CoreConfig(network, lanes, learning=False, **options)
+    return LaneArchitecture(network, lanes, learning=False, **options)
 
 
 def test_ecp5_infers_every_multiplier_and_the_large_memories(tmp_path):
@@ -49,7 +49,7 @@ def test_ecp5_infers_every_multiplier_and_the_large_memories(tmp_path):
 
 
 def test_xilinx_infers_dsp48s_and_block_rams(tmp_path):
-    (tmp_path / "core.v").write_text(to_verilog(Core(LEARNER, random_state(LEARNER.network))))
+    (tmp_path / "core.v").write_text(to_verilog(build_core(LEARNER, random_state(LEARNER.network))))
     read_into_netlist(tmp_path, "synth_xilinx -run :map_ffram", "delete =A:blackbox =A:whitebox")
     cells = cell_counts(tmp_path)
     assert cells["DSP48E1"] == LEARNER.multipliers
@@ -58,7 +58,7 @@ def test_xilinx_infers_dsp48s_and_block_rams(tmp_path):
 
 def test_yosys_finds_the_exported_weights_in_the_hex_files(tmp_path):
     state = random_state(LEARNER.network)
-    write_verilog(to_verilog(Core(LEARNER, state)), tmp_path / "core.v")
+    write_verilog(to_verilog(build_core(LEARNER, state)), tmp_path / "core.v")
     assert "initial begin" not in (tmp_path / "core.v").read_text()
     read_into_netlist(tmp_path, "proc", "memory_collect")
     for lane, weights in enumerate(LEARNER.banks(state)):

@@ -4,7 +4,7 @@ import numpy as np
 
 import gateprop
 from gateprop.api import run as running
-from gateprop.golden.bench import signals
+from gateprop.golden.bench.nets import first_columns
 from tests.report.pages import COLUMNS, LABELS, OPTIONS, blobs, figures, svg_texts, words
 
 
@@ -51,7 +51,7 @@ class Faulty:
 
     def run(self, stimulus):
         seen = np.array(self._driver.run(stimulus))
-        seen[max(self.CLOCK - self._clock, 0) :, signals.FIRST_LANE + signals.LANE_COLUMNS] ^= 1
+        seen[max(self.CLOCK - self._clock, 0) :, first_columns(self.nets)["lane1_accumulator"]] ^= 1
         self._clock += len(seen)
         return seen
 

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gateprop.golden.bench import signals
-from gateprop.golden.lanes.schedule import Phase
+from gateprop.golden.bench.activity import Phase
+from gateprop.golden.bench.nets import first_columns
 from gateprop.report.timeline import read_timeline
 
 
@@ -22,8 +22,9 @@ def test_the_timeline_holds_all_the_work_of_one_sample(finished):
 
 
 def test_the_timeline_shows_the_simulation_and_not_the_model(finished):
-    observed = finished[0].verification.lockstep.waveform.observed.copy()
-    observed[:, signals.FIRST_LANE + signals.WRITE_ENABLE] = 0
+    waveform = finished[0].verification.lockstep.waveform
+    observed = waveform.observed.copy()
+    observed[:, first_columns(waveform.nets)["lane0_write_enable"]] = 0
     tracks = timeline_of(finished[0].verification, observed=observed).tracks
     assert Phase.UPDATE not in tracks["lane 0"]
     assert Phase.UPDATE in tracks["lane 1"]

@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 from vcd.reader import TokenKind, tokenize
 
-from gateprop.golden.bench import signals
 from gateprop.golden.bench.actions import Samples, Stalls
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.bench.nets import UNKNOWN, UNSPECIFIED
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.lanes.schedule import Schedule
-from gateprop.golden.lanes.tracer import Tracer
 from gateprop.golden.network import many_rows
 from gateprop.golden.network.packing import word_type
 from gateprop.golden.network.shape import Activation
@@ -22,10 +21,10 @@ from gateprop.sim.lockstep.compare import lockstep
 from tests.designs import make_network, random_samples, random_state
 
 NETWORK = make_network(4, 5, 3)
-CORE = CoreConfig(NETWORK, lanes=2)
+CORE = LaneArchitecture(NETWORK, lanes=2)
 STATE = random_state(NETWORK)
 SAMPLES = random_samples(NETWORK, 400, zeros=0)
-NAMES = [net.name for net in signals.traced_nets(CORE)]
+NAMES = [net.name for net in CORE.traced_nets]
 
 
 class Faulty:
@@ -111,20 +110,20 @@ def test_a_mismatch_names_its_place_and_both_values(clean, signal, valid, n, pla
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_net_is_compared(clean, name):
-    specified = np.flatnonzero(clean.waveform.expected[:, NAMES.index(name)] != signals.UNSPECIFIED)
+    specified = np.flatnonzero(clean.waveform.expected[:, NAMES.index(name)] != UNSPECIFIED)
     cycle = int(specified[len(specified) // 2])
     (found,) = lockstep(Faulty(name, cycle), CORE, STATE, [SAMPLES]).mismatches
     assert (found.signal, found.cycle) == (name, cycle)
 
 
 def test_an_x_is_a_mismatch_even_where_any_value_would_do():
-    driver = Faulty("result_data", 5, lambda bits: signals.UNKNOWN)
+    driver = Faulty("result_data", 5, lambda bits: UNKNOWN)
     (found,) = lockstep(driver, CORE, STATE, [SAMPLES[:2]]).mismatches
     assert "result_data is X" in str(found)
 
 
 def test_the_waveform_surrounds_a_mismatch_wherever_the_chunks_are_cut(clean):
-    edges = [chunk.first_clock for chunk in Tracer(CORE, STATE).trace([SAMPLES])]
+    edges = [chunk.first_clock for chunk in CORE.tracer(STATE).trace([SAMPLES])]
     assert len(edges) > 1
     for cycle in range(edges[1] - 150, edges[1] + 400, 110):
         waveform = lockstep(Faulty("lane0_accumulator", cycle), CORE, STATE, [SAMPLES]).waveform
@@ -158,7 +157,7 @@ def test_the_vcd_holds_hardware_and_golden_values(clean):
 
 def test_cycles_per_sample_are_counted_and_meet_their_targets():
     network = make_network(64, 32, 10)
-    core, samples = CoreConfig(network, lanes=8), random_samples(network, 20, zeros=0)
+    core, samples = LaneArchitecture(network, lanes=8), random_samples(network, 20, zeros=0)
     script = [samples, Samples(samples.inputs)]
     result = lockstep(CxxrtlDriver.for_core(core), core, random_state(network), script)
     assert result.passed
@@ -172,7 +171,7 @@ def test_zeros_cost_no_clocks_unless_asked_to_and_change_no_weight():
     samples.inputs[:, 3:8] = 0
     skipping, steady = (
         lockstep(AmaranthDriver(core, state), core, state, [samples])
-        for core in (CoreConfig(network, 1), CoreConfig(network, 1, skip_zeros=False))
+        for core in (LaneArchitecture(network, 1), LaneArchitecture(network, 1, skip_zeros=False))
     )
     assert steady.train_cycles - skipping.train_cycles == 2 * 5
     assert steady.state.weights_sha256 == skipping.state.weights_sha256
@@ -180,7 +179,7 @@ def test_zeros_cost_no_clocks_unless_asked_to_and_change_no_weight():
 
 def test_the_most_lanes():
     network = make_network(2, 130, 2)
-    core, state = CoreConfig(network, lanes=128), random_state(network)
+    core, state = LaneArchitecture(network, lanes=128), random_state(network)
     result = lockstep(AmaranthDriver(core, state), core, state, [random_samples(network, 1)])
     assert result.passed
     assert (

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gateprop.golden.bench import signals
+from gateprop.golden.bench.nets import Net
 from gateprop.golden.numbers.sigmoid import sigmoid_table
+from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.verilog import to_verilog
-from gateprop.hdl.lanes.core import Core
 from gateprop.sim.drivers.cxxrtl import MODULE, CxxrtlDriver
 from tests.verification.formal import TO_GATES, TO_REGISTERS, model_check, yosys
 from tests.verification.random_designs import stress
@@ -19,7 +19,7 @@ from tests.verification.random_designs import stress
 OPERATOR, STUCK, DROPPED, TABLE = KINDS = (
     *("flipped operator", "stuck bit", "dropped register", "wrong table entry"),
 )
-SELECT = signals.Net("mutant", 16)  # 0 is the design as it was exported.
+SELECT = Net("mutant", 16)  # 0 is the design as it was exported.
 
 _GATE = re.compile(r"^  assign (\w+) = (.*);$", re.M)
 _REGISTER = re.compile(r"^  always @\(posedge clk\)\n    (\w+) <= (.*);$", re.M)
@@ -47,7 +47,7 @@ class Mutations:
     def __init__(self, config, counts, folder, seed=0):
         self.config, self.mutants, self._entries = config, [], {}
         self._folder, self._random = folder, random.Random(seed)
-        self._text = original = to_verilog(Core(config), "mutable")
+        self._text = original = to_verilog(build_core(config), "mutable")
         declared = _DECLARATION.findall(original)
         self._widths = {name: int(top or 0) + 1 for top, name, _ in declared}
         self._depths = {name: int(last) + 1 for _, name, last in declared if last}
@@ -70,7 +70,7 @@ class Mutations:
 
     def caught(self, number, rounds, *, ports_only=False):
         """The first mismatch that lockstep finds under the stress script, if any."""
-        nets = (signals.output_ports if ports_only else signals.traced_nets)(self.config)
+        nets = self.config.output_ports if ports_only else self.config.traced_nets
         with contextlib.closing(_Selected(self._netlist, self.config, number, nets)) as driver:
             for seed in range(4):
                 if mismatches := stress(driver, self.config, seed, rounds // 4).mismatches:
@@ -105,7 +105,7 @@ class Mutations:
         return re.sub(r"(?<=\.inputs)( choice\[\d+\])+", "", gates)
 
     def _read_back(self):
-        keep = [f"expose w:{net.name}" for net in signals.probes(self.config)]
+        keep = [f"expose w:{net.name}" for net in self.config.probes]
         read = ["read_verilog -nosynthesis mutants.v", "proc -norom", *keep]
         yosys(
             self._folder,
@@ -184,8 +184,8 @@ class _Selected:
     preloaded = False
 
     def __init__(self, netlist, config, number, nets):
-        inputs = (*signals.input_ports(config), SELECT)
-        self._driver = CxxrtlDriver(netlist, inputs, signals.traced_nets(config))
+        inputs = (*config.input_ports, SELECT)
+        self._driver = CxxrtlDriver(netlist, inputs, config.traced_nets)
         self._number, self.nets, self.close = number, nets, self._driver.close
 
     def run(self, stimulus):
@@ -218,7 +218,7 @@ def _flipped(expression):
 
 def _side_by_side(config):
     """Mutants 0 and `choice`. A payload counts only where the interface gives it a meaning."""
-    inputs, outputs = signals.input_ports(config), signals.output_ports(config)
+    inputs, outputs = config.input_ports, config.output_ports
     ports = ", ".join(["input clk", *(f"input [{net.width - 1}:0] {net.name}" for net in inputs)])
     lines = [f"module miter(input [{SELECT.width - 1}:0] choice, {ports}, output differs);"]
     for side, number in (("a", f"{SELECT.width}'d0"), ("b", "choice")):

@@ -5,7 +5,7 @@ import contextlib
 import numpy as np
 
 from gateprop.errors import InputError
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.network.shape import Activation, Layer, Loss, Network, Rounding
 from gateprop.golden.numbers.formats import Format
 from gateprop.sim.lockstep.compare import lockstep
@@ -16,7 +16,7 @@ WIDTHS = range(4, 19)
 
 def random_config(random, largest=6):
     """Depth 1 to 4, with 1 to `largest` units a layer, on fewer lanes than that or more."""
-    return CoreConfig(
+    return LaneArchitecture(
         _network(random, largest),
         lanes=random.randint(1, random.choice([3, largest + 1])),
         learning=not _one_in(random, 8),

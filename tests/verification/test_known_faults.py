@@ -7,7 +7,7 @@ import pytest
 
 from gateprop.errors import InputError
 from gateprop.golden.bench.actions import Load, Samples, Stalls
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.network.shape import Activation, Layer, Network, Rounding
 from gateprop.golden.network.state import State
 from gateprop.golden.numbers.formats import Format, quantize
@@ -22,7 +22,7 @@ def neuron(
 ):
     layer = Layer(neurons=1, activation=activation, weight=weight, output=output, delta=delta)
     network = Network(inputs=inputs, input=input, layers=(layer,), **{"rate": WHOLE} | options)
-    return CoreConfig(network, lanes=1)
+    return LaneArchitecture(network, lanes=1)
 
 
 def column(values):
@@ -123,7 +123,7 @@ def test_one_netlist_answers_and_and_then_or():
 
 
 def test_results_are_framed_even_if_stalled_on_the_last_beat():
-    config = CoreConfig(make_network(2, 3), lanes=2)
+    config = LaneArchitecture(make_network(2, 3), lanes=2)
     stalls = Stalls(source=np.array([False]), sink=np.arange(5) > 0)
     script = [random_samples(config.network, 2)]
     result = watch(config, random_state(config.network), script, stalls=stalls)
@@ -132,7 +132,7 @@ def test_results_are_framed_even_if_stalled_on_the_last_beat():
 
 
 def test_a_short_frame_is_flagged_and_not_learned_from_and_the_next_is_right():
-    config = CoreConfig(make_network(3, 2), lanes=2)
+    config = LaneArchitecture(make_network(3, 2), lanes=2)
     state = random_state(config.network, spread=0.05)
     both = random_samples(config.network, 2, length_error=np.array([-1, 0]))
     result, clean = watch(config, state, [both]), watch(config, state, [both[1:]])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.numbers.formats import Format
 from tests.designs import make_network
 from tests.verification.mutants import KINDS, TABLE, Mutations
@@ -13,7 +13,7 @@ ROUNDS = 40
 @pytest.fixture(scope="module")
 def mutations(tmp_path_factory):
     word = Format(6, 4)
-    config = CoreConfig(make_network(2, 2, weight=word, value=word, delta=word), lanes=1)
+    config = LaneArchitecture(make_network(2, 2, weight=word, value=word, delta=word), lanes=1)
     return Mutations(config, (5, 5, 5, 5), tmp_path_factory.mktemp("mutants"))
 
 

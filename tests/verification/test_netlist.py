@@ -8,12 +8,12 @@ from amaranth.back import rtlil
 from amaranth.hdl import Cat, Module, Signal, signed
 from amaranth.lib.memory import Memory
 
-from gateprop.golden.bench.signals import Net
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.bench.nets import Net
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.numbers.formats import Format
+from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit import verilog
 from gateprop.hdl.emit.netlist import to_rtlil
-from gateprop.hdl.lanes.core import Core
 from gateprop.sim.drivers.cxxrtl import MODULE, CxxrtlDriver
 from tests.designs import make_network, random_state
 
@@ -21,13 +21,13 @@ from tests.designs import make_network, random_state
 @pytest.mark.parametrize(("weight_bits", "single_port"), [(3, False), (16, True), (32, False)])
 def test_the_verilog_is_that_of_amaranths_own_netlist(monkeypatch, weight_bits, single_port):
     network = make_network(3, 4, 2, weight=Format(weight_bits, 2))
-    config = CoreConfig(network, lanes=3, single_port=single_port)
+    config = LaneArchitecture(network, lanes=3, single_port=single_port)
     state = random_state(network, spread=1)
-    quick = verilog.to_verilog(Core(config, state))
+    quick = verilog.to_verilog(build_core(config, state))
     monkeypatch.setattr(
         verilog, "to_rtlil", lambda design, name: rtlil.convert(design, name, emit_src=False)
     )
-    assert quick == verilog.to_verilog(Core(config, state))
+    assert quick == verilog.to_verilog(build_core(config, state))
 
 
 @pytest.mark.parametrize("writers", [1, 2])

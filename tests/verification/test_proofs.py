@@ -6,12 +6,12 @@ from amaranth.hdl import Assert, Cat, Module, ResetSignal, Signal, signed
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In
 
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.lanes.schedule import Schedule
 from gateprop.golden.network.shape import Activation
 from gateprop.golden.numbers.formats import Format
+from gateprop.hdl.build_core import build_core
 from gateprop.hdl.lanes import results
-from gateprop.hdl.lanes.core import Core
 from gateprop.hdl.lib.clocked import register
 from gateprop.hdl.lib.rounding import floor_shift, round_shift, saturate
 from tests.designs import make_network
@@ -25,13 +25,13 @@ def narrow_core(*shape, lanes, bits=2, **options):
     word = Format(bits, bits - 2)
     linear = {"hidden": Activation.LINEAR, "output": Activation.LINEAR}
     network = make_network(*shape, weight=word, value=word, delta=word, **linear)
-    return CoreConfig(network, lanes, **options)
+    return LaneArchitecture(network, lanes, **options)
 
 
 def around(config):
     """A module that holds the core, the core, and its inputs."""
     m = Module()
-    core = m.submodules.core = Core(config)
+    core = m.submodules.core = build_core(config)
     members = core.signature.members.items()
     return m, core, [getattr(core, name) for name, port in members if port.flow == In]
 

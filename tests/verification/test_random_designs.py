@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gateprop.golden.bench.actions import Samples
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.sim.drivers.by_name import open_driver
 from gateprop.sim.lockstep.stress import stress_script, stress_stalls
 from tests.verification.benches import simulate
@@ -41,8 +41,8 @@ def test_seeded_designs_stay_in_lockstep(simulator, seed, largest, rounds):
 @settings(max_examples=6)
 @given(designs, st.integers(1, 5), seeds)
 def test_lanes_banks_skipping_and_stalls_never_change_the_weights(config, lanes, seed):
-    plain = CoreConfig(config.network, lanes=1, skip_zeros=False)
-    other = CoreConfig(config.network, lanes, single_port=config.single_port)
+    plain = LaneArchitecture(config.network, lanes=1, skip_zeros=False)
+    other = LaneArchitecture(config.network, lanes, single_port=config.single_port)
     state = start_state(plain, seed)
     # A frame that is cut short leaves out inputs, which count as zeros in any core.
     script = [a for a in stress_script(plain, 2, seed, burst=3) if isinstance(a, Samples)]

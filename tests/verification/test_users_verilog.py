@@ -10,10 +10,9 @@ import pytest
 import gateprop
 from gateprop.errors import InputError, ToolError
 from gateprop.fpga.ice40 import ICE40
-from gateprop.golden.bench import signals
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.lanes.architecture import LaneArchitecture
+from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
-from gateprop.hdl.lanes.core import Core
 from gateprop.sim.drivers import by_name as drivers
 from gateprop.sim.drivers import cocotb_driver
 from gateprop.sim.drivers.source import read_source
@@ -22,15 +21,15 @@ from tests.designs import make_network, random_samples, random_state
 from tests.verification.benches import simulate
 from tests.verification.formal import yosys
 
-CONFIG = CoreConfig(make_network(3, 2, 2), lanes=1)
+CONFIG = LaneArchitecture(make_network(3, 2, 2), lanes=1)
 STATE = random_state(CONFIG.network)
-PORTS = signals.input_ports(CONFIG) + signals.output_ports(CONFIG)
+PORTS = CONFIG.input_ports + CONFIG.output_ports
 SAMPLES = [random_samples(CONFIG.network, 3)]
 
 
 @pytest.fixture(scope="module")
 def text():
-    return to_verilog(Core(CONFIG, STATE))
+    return to_verilog(build_core(CONFIG, STATE))
 
 
 @pytest.fixture
@@ -75,7 +74,7 @@ def test_an_edited_weight_is_found_at_the_ports(simulator, text, saved):
 
 
 def test_a_wrapped_and_resaved_file_passes(text, saved):
-    kinds = dict.fromkeys(PORTS, "output") | dict.fromkeys(signals.input_ports(CONFIG), "input")
+    kinds = dict.fromkeys(PORTS, "output") | dict.fromkeys(CONFIG.input_ports, "input")
     ports = ", ".join(f"{kind} [{net.width - 1}:0] {net.name}" for net, kind in kinds.items())
     wrapper = f"// module größe\nmodule mine(input clk, {ports}); gateprop_core u(.*); endmodule\n"
     path = saved(f"\ufeff{text}{wrapper}".replace("\n", "\r\n"))
@@ -125,7 +124,7 @@ def test_a_syntax_error_gets_one_line_with_the_cause_and_the_log(simulator, text
 
 def test_a_file_for_other_lanes_is_refused(text, saved):
     with pytest.raises(InputError, match=r"bits, and this core's has \d+: .* these lanes"):
-        simulate(CoreConfig(CONFIG.network, 5), STATE, SAMPLES, "icarus", saved(text))
+        simulate(LaneArchitecture(CONFIG.network, 5), STATE, SAMPLES, "icarus", saved(text))
 
 
 @pytest.mark.parametrize(

@@ -13,23 +13,23 @@ import numpy as np
 import pytest
 
 from gateprop.errors import InputError
-from gateprop.golden.bench import signals
-from gateprop.golden.lanes.config import CoreConfig
+from gateprop.golden.bench.nets import UNKNOWN, Net
+from gateprop.golden.lanes.architecture import LaneArchitecture
+from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
-from gateprop.hdl.lanes.core import Core
 from gateprop.sim.drivers.cocotb_driver import CocotbDriver
 from gateprop.sim.drivers.source import Source
 from gateprop.sim.drivers.verilog_simulators import find_verilator, icarus_command
 from tests.designs import make_network, random_state
 from tests.verification.random_designs import random_config
 
-USUAL = CoreConfig(make_network(3, 4, 2), lanes=3)
-SINGLE_PORT = CoreConfig(make_network(3, 2), lanes=2, single_port=True)
-INFERRING = CoreConfig(make_network(1, 1), lanes=1, learning=False)
+USUAL = LaneArchitecture(make_network(3, 4, 2), lanes=3)
+SINGLE_PORT = LaneArchitecture(make_network(3, 2), lanes=2, single_port=True)
+INFERRING = LaneArchitecture(make_network(1, 1), lanes=1, learning=False)
 
 
 def exported(config):
-    return to_verilog(Core(config, random_state(config.network)))
+    return to_verilog(build_core(config, random_state(config.network)))
 
 
 @pytest.fixture(scope="module")
@@ -39,33 +39,33 @@ def usual():
 
 def unknown_after_reset(text, config, nets, standard):
     """Which of `nets` are ever X, from the first reset on, while all other inputs stay 0."""
-    inputs = signals.input_ports(config)
+    inputs = config.input_ports
     stimulus = np.zeros((40, len(inputs)), np.int64)
-    stimulus[0, signals.RST] = 1
+    stimulus[0, config.columns.rst] = 1
     command = icarus_command(Source(text, DEFAULT_MODULE), standard)
     driver = CocotbDriver(command, DEFAULT_MODULE, inputs, nets, preloaded=True)
     with contextlib.closing(driver):
-        unknown = (driver.run(stimulus)[1:] == signals.UNKNOWN).any(axis=0)
+        unknown = (driver.run(stimulus)[1:] == UNKNOWN).any(axis=0)
     return [net.name for net, is_unknown in zip(nets, unknown, strict=True) if is_unknown]
 
 
 @pytest.mark.parametrize("standard", [2005, 2012])
 def test_no_net_is_unknown_after_reset(usual, standard):
     declared = re.findall(r"^  (?:wire|reg) (?:\[(\d+):0\] )?([a-z]\w*)[; ][^[]", usual, re.M)
-    nets = [signals.Net(name, int(top or 0) + 1) for top, name in declared if int(top or 0) < 63]
+    nets = [Net(name, int(top or 0) + 1) for top, name in declared if int(top or 0) < 63]
     assert len(nets) > 200
     assert unknown_after_reset(usual, USUAL, nets, standard) == []
 
 
 @pytest.mark.parametrize("standard", [2005, 2012])
 def test_banks_that_start_empty_leak_no_unknown(standard):
-    nets = signals.traced_nets(SINGLE_PORT)
+    nets = SINGLE_PORT.traced_nets
     assert unknown_after_reset(exported(SINGLE_PORT), SINGLE_PORT, nets, standard) == []
 
 
 def test_a_register_with_no_start_value_would_be_noticed(usual):
     text = re.sub(r"^(  reg .*) = .*;$", r"\1;", usual, flags=re.M)
-    assert "issue_layer" in unknown_after_reset(text, USUAL, signals.traced_nets(USUAL), 2012)
+    assert "issue_layer" in unknown_after_reset(text, USUAL, USUAL.traced_nets, 2012)
 
 
 @pytest.mark.parametrize(
@@ -92,4 +92,4 @@ def test_another_process_in_another_folder_writes_the_same_bytes(usual, tmp_path
 @pytest.mark.parametrize("name", ["2fast", "a b", "x;y", "", "module"])
 def test_a_module_name_that_verilog_would_not_take_is_refused(name):
     with pytest.raises(InputError, match="Verilog"):
-        to_verilog(Core(INFERRING), name)
+        to_verilog(build_core(INFERRING), name)

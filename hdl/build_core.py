@@ -1,0 +1,18 @@
+"""The one place where an `Architecture` becomes its hardware."""
+
+from amaranth.lib import wiring
+
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.lanes.architecture import LaneArchitecture
+from gateprop.golden.network.state import State
+from gateprop.hdl.lanes.core import Core
+
+
+def build_core(core: Architecture, state: State | None = None) -> wiring.Component:
+    """A component with the ports of `core`, and its `probes` in a dictionary of that name.
+
+    It holds `state` at power-on, or zeros.
+    """
+    if isinstance(core, LaneArchitecture):
+        return Core(core, state)
+    raise TypeError(f"no hardware is known for {type(core).__name__}")
