@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from gateprop.api.synth import synth as synth
     from gateprop.api.train import train as train
     from gateprop.api.verify import verify as verify
+    from gateprop.errors import DataWarning as DataWarning
     from gateprop.errors import GatepropError as GatepropError
     from gateprop.errors import InputError as InputError
     from gateprop.errors import ToolError as ToolError
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from gateprop.verification import Verification as Verification
 
 _HOMES = {
+    "DataWarning": "errors",
     "GatepropError": "errors",
     "InputError": "errors",
     "MLPClassifier": "estimators",

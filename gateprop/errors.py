@@ -13,3 +13,7 @@ class InputError(GatepropError, ValueError):
 
 class ToolError(GatepropError):
     """A compiler, simulator or synthesis tool that is missing or failed."""
+
+
+class DataWarning(UserWarning):
+    """Something in the data was guessed, filled or left out, or is new to the model."""

@@ -1,16 +1,17 @@
 """A model: all that is needed to predict, to go on training, and to build hardware."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gateprop.data import Encoding, Source, load_inputs
+from gateprop.data.examples import row_blocks
+from gateprop.data.notes import warn
 from gateprop.errors import InputError
 from gateprop.files import MODEL, PathLike, check_outputs, write_files
 from gateprop.golden.bench.architecture import Architecture
@@ -20,7 +21,7 @@ from gateprop.golden.network.learner import FixedLearner, Pass, raw_rate
 from gateprop.golden.network.shape import Activation, Network
 from gateprop.golden.network.state import State, Weights
 from gateprop.model_file import model_bytes, read_model
-from gateprop.options import native
+from gateprop.options import ReadingOptions, native, only, refuse_unknown
 
 MOST_SATURATED = 0.02  # The share of inputs that may saturate without a warning.
 
@@ -101,13 +102,21 @@ class Model:
         """Hardware for this model. `options` are the others of `CoreOptions`."""
         return choose_core(self.network, native(lanes), **options)
 
-    def predict(self, data: Source) -> np.ndarray:
+    def predict(self, data: Source, **options: Unpack[ReadingOptions]) -> np.ndarray:
         """One answer for each row, in the user's own labels or units: what the hardware gives."""
-        inputs, saturated = load_inputs(data, self.encoding)[0], self._learner.saturated_inputs
-        answers = self.encoding.decode(*self.evaluate(inputs))
-        if (share := (self._learner.saturated_inputs - saturated) / inputs.size) > MOST_SATURATED:
-            warnings.warn(f"{share:.0%} of the inputs pass the model's range", stacklevel=2)
-        return answers
+        return self.answers(self.read_inputs(data, **options))
+
+    def read_inputs(self, data: Source, **options: Unpack[ReadingOptions]) -> np.ndarray:
+        """The scaled inputs of every row. It warns of cells unlike those that were learned."""
+        refuse_unknown(ReadingOptions, options)
+        inputs, notes = load_inputs(data, self.encoding, **only(ReadingOptions, options))
+        warn(notes)
+        return inputs
+
+    def answers(self, inputs: np.ndarray) -> np.ndarray:
+        """The user's labels or values for scaled `inputs`."""
+        blocks = row_blocks(len(inputs), self.network.outputs)
+        return np.concatenate([self.encoding.decode(*self.evaluate(inputs[b])) for b in blocks])
 
     def evaluate(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The last layer's sums and outputs for scaled `inputs`, as real numbers."""

@@ -21,15 +21,27 @@ _ALL = ("MLPClassifier", "MLPRegressor", "Perceptron")
 
 
 # fmt: off
-class DataOptions(TypedDict, total=False):
+class ReadingOptions(TypedDict, total=False):
+    """Arguments of `gateprop.data.load_inputs`: how to read a table for a model that exists."""
+
+    drop: Annotated[Columns, Option(
+        "a column to leave out; may be repeated", default=(), metavar="COLUMN")]
+    header: Annotated[bool | None, Option(
+        "the first row names the columns (default: worked out, and refused if in doubt)")]
+    decimal: Annotated[str | None, Option(
+        "the decimal mark, . or , (default: worked out, and refused if in doubt)", metavar="MARK")]
+
+
+class DataOptions(ReadingOptions, total=False):
     """Arguments of `gateprop.data.load_dataset`."""
 
     target: Annotated[Columns | None, Option(
         "what to learn: a name, or a number from 1 (default: the last)", metavar="COLUMN")]
-    drop: Annotated[Columns, Option(
-        "a column to leave out; may be repeated, like --target", default=(), metavar="COLUMN")]
+    categorical: Annotated[Columns, Option(
+        "a column whose numbers are codes for categories; may be repeated, like --target",
+        default=(), metavar="COLUMN", fitting=True, estimators=_ALL)]
     keep: Annotated[Columns, Option(
-        "use a column although it looks like an ID or a time",
+        "use a column as it is, although it looks like an ID or a time, or has wild cells",
         default=(), metavar="COLUMN", fitting=True, estimators=_ALL)]
     test: Annotated[Any, Option("test on this file, and hold out no rows", metavar="FILE")]
     holdout: Annotated[float, Option(

@@ -9,6 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from gateprop.data import Dataset, Examples, Source, load_dataset
+from gateprop.data.notes import warn
 from gateprop.declaration import declared
 from gateprop.defaults.choices import Recipe, design, initial_weights
 from gateprop.defaults.table_facts import Problem
@@ -117,7 +118,11 @@ def problem_of(dataset: Dataset, recipe: Recipe) -> Problem:
 
 
 def as_dataset(data: Source | Dataset, **options: Any) -> Dataset:
-    return data if isinstance(data, Dataset) else load_dataset(data, **options)
+    if isinstance(data, Dataset):
+        return data
+    dataset = load_dataset(data, **options)
+    warn(dataset.notes)
+    return dataset
 
 
 def train_from(

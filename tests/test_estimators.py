@@ -134,7 +134,7 @@ def test_a_frame_may_have_text_gaps_and_an_id(library):
     labels = np.where((colour == "red") | (size > 0.6), "keep", "scrap")
     size[:3] = np.nan
     frame = library.DataFrame({"id": np.arange(200), "colour": colour, "size": size})
-    with pytest.warns(UserWarning, match="left out 'id'"):
+    with pytest.warns(UserWarning, match="left out column 'id'"):
         estimator = MLPClassifier().fit(frame, labels)
     assert estimator.score(frame, labels) > 0.95
     assert estimator.feature_names_in_.tolist() == ["id", "colour", "size"]

@@ -56,7 +56,7 @@ class BoardTraining:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BoardPredictions:
     answers: np.ndarray
-    quantities: bool  # Or else labels.
+    digits: int  # To print the answers with; 0 for labels.
     notes: tuple[str, ...]
     traffic: Traffic
 
@@ -159,7 +159,7 @@ def predict(
     answers = model.encoding.decode(sums, model.network.layers[-1].output.real(outputs))
     return BoardPredictions(
         answers=answers,
-        quantities=model.encoding.task == "regress",
+        digits=model.encoding.answer_digits,
         notes=tuple(notes),
         traffic=Traffic.of(session),
     )

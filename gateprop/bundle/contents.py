@@ -1,6 +1,7 @@
 """The text of each file of a bundle."""
 
 import itertools
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from gateprop.bundle.folder import MANIFEST, manifest
 from gateprop.bundle.templates import render
 from gateprop.bundle.timing import clocks
 from gateprop.data import Encoding
-from gateprop.data.columns import CategoryColumn
+from gateprop.data.columns import CategoryColumn, NumberColumn
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.network.shape import Activation, Layer
 from gateprop.golden.network.state import flatten
@@ -33,6 +34,8 @@ class _Column(NamedTuple):
     categories: int
     first_category: int
     fill: float
+    bounds: tuple[float, float] = (-sys.float_info.max, sys.float_info.max)
+    marks_gaps: bool = False
 
 
 def bundle_files(
@@ -106,7 +109,12 @@ def _encoding_values(design: Design) -> dict[str, Any]:
     categories: list[str] = []
     for column in encoding.input_columns:
         own = column.categories if isinstance(column, CategoryColumn) else ()
-        columns.append(_Column(column.name, len(own), len(categories), float(column.fill)))
+        record = _Column(column.name, len(own), len(categories), float(column.fill))
+        if isinstance(column, NumberColumn):
+            record = record._replace(
+                bounds=column.bounds or record.bounds, marks_gaps=column.marks_gaps
+            )
+        columns.append(record)
         categories += own
     scaling = list(zip(encoding.offset.tolist(), encoding.scale.tolist(), strict=True))
     return {

@@ -5,14 +5,16 @@ A command's docstring is its help. It imports the work inside `execute`, so that
 
 import argparse
 import importlib
+import io
 import json
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
 from gateprop.cli.console import Console, one_line
-from gateprop.errors import GatepropError, InputError
+from gateprop.errors import DataWarning, GatepropError, InputError
 
 COMMANDS = {
     "run": "run",
@@ -68,9 +70,12 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A label may have letters that it cannot show.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = build_parser().parse_args(arguments)
-        with Console() as console:
+        with Console() as console, warnings.catch_warnings():
+            warnings.simplefilter("ignore", DataWarning)  # Commands print these as notes.
             reply = args.execute(args, console)
         if args.json:
             print(json.dumps(reply.summary, indent=2), flush=True)

@@ -47,8 +47,8 @@ def add_data(parser: argparse.ArgumentParser, *, fitting: bool = True) -> None:
     parser.add_argument(
         "data",
         metavar="DATA",
-        help="a table (CSV, TSV, xlsx, npz), a folder of MNIST's IDX files, or a built-in: "
-        "and, or, nand, xor, iris, wine, cancer, digits",
+        help="a table (CSV, xlsx, Parquet, npz, .mat, ARFF, LIBSVM), a WAV file, a folder of "
+        "MNIST's IDX files, or a built-in: and, or, nand, xor, iris, wine, cancer, digits",
     )
     unfit = [name for name, (_, option) in declared(DataOptions).items() if option.fitting]
     add_options(parser, DataOptions, "data", without=() if fitting else unfit)

@@ -134,7 +134,7 @@ def _predict(args: argparse.Namespace, console: Console) -> Reply:
     )
     console.notes(result.notes)
     answers = result.answers.tolist()
-    lines = answer_lines(answers, result.quantities)
+    lines = answer_lines(answers, result.digits)
     return Reply({"predictions": answers} | result.traffic.summary(), lines)
 
 

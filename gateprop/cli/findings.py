@@ -51,12 +51,12 @@ def verification_rows(verification: "Verification") -> Rows:
     ]
 
 
-def answer_lines(answers: list[Any], quantities: bool) -> list[str]:
-    """One line for each row, with tabs between several targets."""
+def answer_lines(answers: list[Any], digits: int) -> list[str]:
+    """One line for each row, with tabs between several targets. Labels have no `digits`."""
 
     def text(answer: Any) -> str:
         if isinstance(answer, list):
             return "\t".join(map(text, answer))
-        return f"{answer:.9g}" if quantities else one_line(str(answer))
+        return f"{answer:.{digits}g}" if digits else one_line(str(answer))
 
     return list(map(text, answers))

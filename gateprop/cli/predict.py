@@ -10,14 +10,13 @@ import argparse
 from gateprop.cli import arguments
 from gateprop.cli.console import Console, Reply
 from gateprop.cli.findings import answer_lines
+from gateprop.options import ReadingOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_model(parser)
     parser.add_argument("data", metavar="DATA", help="a table, an IDX folder or a built-in")
-    parser.add_argument(
-        "--drop", metavar="COLUMN", action="append", default=[], help="a column to leave out"
-    )
+    arguments.add_options(parser, ReadingOptions, "data")
 
 
 def execute(args: argparse.Namespace, console: Console) -> Reply:
@@ -25,8 +24,8 @@ def execute(args: argparse.Namespace, console: Console) -> Reply:
     from gateprop.model import Model
 
     model = Model.load(args.model)
-    inputs, notes = load_inputs(args.data, model.encoding, drop=args.drop)
+    inputs, notes = load_inputs(args.data, model.encoding, **arguments.given(ReadingOptions, args))
     console.notes(notes)
-    answers = model.encoding.decode(*model.evaluate(inputs)).tolist()
-    lines = [] if args.json else answer_lines(answers, model.encoding.task == "regress")
+    answers = model.answers(inputs).tolist()
+    lines = [] if args.json else answer_lines(answers, model.encoding.answer_digits)
     return Reply({"predictions": answers}, lines)

@@ -3,19 +3,21 @@
 import math
 import re
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
+from typing import Any
 
 import numpy as np
 
-from gateprop.data.arrays import read_memory
-from gateprop.data.files import File, open_file, reading
+from gateprop.data.arrays import read_columns, read_memory
+from gateprop.data.file_bytes import ZIP, File, open_file, reading
+from gateprop.data.header import Hints
 from gateprop.data.limits import MAX_BYTES, check_limit
 from gateprop.data.table import Table
 from gateprop.data.wording import listing, name_key, quote
 from gateprop.errors import InputError
 
-ZIP = b"PK\x03\x04"
 _NPY = b"\x93NUMPY"
 _INPUT_NAMES = ("x", "inputs", "data", "features", "images", "arr0")
 _TARGET_NAMES = ("y", "targets", "target", "labels", "label", "arr1")
@@ -36,12 +38,14 @@ def holds_arrays(file: File) -> bool:
     return all(each.filename.endswith(".npy") for each in members)
 
 
-def read_numpy(file: File, for_testing: bool) -> tuple[Table, Table | None]:
+def read_numpy(file: File, hints: Hints, for_testing: bool) -> tuple[Table, Table | None]:
     damage = zipfile.BadZipFile, ValueError, MemoryError, TokenError, RuntimeError
     with reading(file.name, *damage), file.open() as raw:
         try:
             loaded = np.load(raw, allow_pickle=False)
-            arrays = {"x": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+            if isinstance(loaded, np.ndarray):
+                return read_memory(loaded, file.name, flatten=True, hints=hints), None
+            arrays = dict(loaded)
         except ValueError as error:
             if "allow_pickle" not in str(error):
                 raise
@@ -49,6 +53,15 @@ def read_numpy(file: File, for_testing: bool) -> tuple[Table, Table | None]:
                 f"{file.name} holds pickled objects, which could run code: "
                 "save arrays of numbers or strings"
             ) from None
+    return tables_of_arrays(arrays, file.name, hints, for_testing)
+
+
+def tables_of_arrays(
+    named: dict[str, Any], origin: str, hints: Hints, for_testing: bool
+) -> tuple[Table, Table | None]:
+    """The table that a file's arrays make, and its test rows if it sets some apart."""
+    # Single values, such as a sampling rate, stand beside a table and are no part of it.
+    arrays = {name: array for name, array in named.items() if np.ndim(array)}
     by_key = {name_key(name): array for name, array in arrays.items()}
 
     def part(word: str) -> Table | None:
@@ -60,20 +73,31 @@ def read_numpy(file: File, for_testing: bool) -> tuple[Table, Table | None]:
         )
         if inputs is None:
             return None
-        return read_memory(
-            inputs if targets is None else (inputs, targets), file.name, flatten=True
-        )
+        source = inputs if targets is None else (inputs, targets)
+        return read_memory(source, origin, flatten=True, hints=hints)
 
-    if len(arrays) == 1:
-        return read_memory(arrays.popitem()[1], file.name, flatten=True), None
-    train, test = part("train") or part(""), part("test")
+    if len(arrays) == 1 and all(np.ndim(a) > 1 or a.dtype.names for a in arrays.values()):
+        return read_memory(next(iter(arrays.values())), origin, flatten=True, hints=hints), None
+    train, test = part("train"), part("test")
+    if not (train or test) and _are_columns(list(arrays.values())):
+        table = read_columns([np.ravel(a) for a in arrays.values()], list(arrays), origin, hints)
+        target = [name for name in arrays if name_key(name) in _TARGET_NAMES][:1]
+        return replace(table, usual_targets=tuple(table.find(target)) or table.usual_targets), None
+    train = train or part("")
     first = (test or train) if for_testing else (train or test)
     if first is None:
+        held = listing([f"{quote(name)} {np.shape(array)}" for name, array in arrays.items()])
         raise InputError(
-            f"{file.name} holds {listing([quote(name) for name in arrays])}: "
-            "name the arrays X and y, or x_train, y_train, x_test and y_test"
+            f"{origin} holds {held or 'no arrays'}: name the arrays X and y, or x_train, y_train, "
+            "x_test and y_test, or save vectors of one length"
         )
     return first, None if first is test else test
+
+
+def _are_columns(arrays: list[Any]) -> bool:
+    """Whether they are vectors of one length, each lying or standing."""
+    lengths = {tuple(size for size in np.shape(array) if size != 1) for array in arrays}
+    return len(lengths) == 1 and len(lengths.pop()) <= 1
 
 
 def read_idx(file: File) -> np.ndarray:

@@ -1,14 +1,17 @@
 """Reads a column of strings as numbers, dates or words, however people have spelled them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from gateprop.data.limits import MAX_CLASSES
-from gateprop.data.table import MISSING, Cells, Dates, Words
-from gateprop.data.wording import MISSING_WORDS, NO_NUMBER_WORDS, quote, value_key
+from gateprop.data.table import MISSING, Cells, Dates, Words, Writing
+from gateprop.data.wording import MISSING_WORDS, NO_NUMBER_WORDS, quote, spelling_key
 
+# In place of a decimal mark: nothing shows it, or the file and the model suggest different ones.
+UNSHOWN, CONTESTED = "unshown", "contested"
 _FEW = 20  # More distinct values than this are not a short list of categories.
 
 # Numbers as written with a decimal point, and with a decimal comma.
@@ -26,44 +29,58 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 
 
 def read_strings(
-    strings: pl.Series | Sequence[str | None], known: Sequence[str], decimal: str | None = "."
-) -> Cells:
-    """`known` are a model's categories: a column that holds one stays words, whatever is beside it.
+    strings: pl.Series | Sequence[str | None], known: Sequence[str], decimal: str = "."
+) -> tuple[Cells, Writing | None]:
+    """The cells, and how they were written if they are numbers.
 
-    `decimal` is the mark to assume where cells such as 1,234 allow either; None refuses them.
+    `known` are a model's categories: a column that holds one stays words, whatever is beside it.
+    `decimal` is the mark to assume where cells such as 1,234 allow either.
     """
     cells = pl.Series(strings, dtype=pl.String)
-    starts_plain = decimal != "," and _plain(cells.head(100)) is not None
+    starts_plain = decimal in (".", UNSHOWN) and _plain(cells.head(100)) is not None
     if starts_plain and (plain := _plain(cells)) is not None:
-        return plain
+        return plain, Writing(partial(spellings, cells))
 
     # Everything else is decided once for each distinct spelling.
     codes, values = _distinct(cells)
     counts = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
     is_known = values.str.to_lowercase().is_in([word.lower() for word in known])
     if (is_known & _as_floats(values).is_null()).any():
-        return _merge_spellings(codes, values.to_list(), counts)
+        return _merge_spellings(codes, values.to_list(), counts), None
     if counts[values.str.contains(_DATE).to_numpy()].sum() > 0.9 * counts.sum():
-        return Dates(codes, values.to_list(), direction=_direction(values, codes))
-    numbers, ambiguous = _numbers(values, decimal)
+        return Dates(codes, values.to_list(), direction=_direction(values, codes)), None
+    numbers, ambiguous, mark = _numbers(values, decimal)
     is_word = np.isnan(numbers) & ~values.str.to_lowercase().is_in(NO_NUMBER_WORDS).to_numpy()
     if len(values) and np.isnan(numbers).all():
-        return _merge_spellings(codes, values.to_list(), counts)
+        return _merge_spellings(codes, values.to_list(), counts), None
     if not is_word.any() and not ambiguous.any():
-        return np.append(numbers, np.nan)[codes]
+        percent = np.append(values.str.ends_with("%").to_numpy(), False)
+        writing = Writing(
+            partial(spellings, cells), mark, percent[codes] if percent.any() else None
+        )
+        return np.append(numbers, np.nan)[codes], writing
 
-    def stray(which: np.ndarray, reason: str) -> Words:
+    def stray(which: np.ndarray, reason: str) -> tuple[Words, None]:
         row = int(np.append(which, False)[codes].argmax())
         word = quote(values[int(codes[row])])
-        return Words(codes, values.to_list(), stray=(row, f"{word} {reason}"))
+        return Words(codes, values.to_list(), stray=(row, f"{word} {reason}")), None
 
     if not is_word.any():
-        return stray(ambiguous, "could have a decimal or a thousands comma: use decimal points")
+        return stray(
+            ambiguous, "could have a decimal or a thousands mark: say which with --decimal"
+        )
     # Numbers with a word or two are spoilt numbers; "2, 3, 4, 5more" are categories.
     words, figures = counts[is_word].sum(), counts[~np.isnan(numbers)].sum()
     rare = words == 1 or words <= 0.05 * figures or np.count_nonzero(~np.isnan(numbers)) > _FEW
     if words < figures and rare and (is_word.sum() <= _FEW or words <= 0.05 * figures):
         return stray(is_word, "is a word in a column of numbers")
+    return _merge_spellings(codes, values.to_list(), counts), None
+
+
+def spellings(cells: pl.Series) -> Words:
+    """The cells as text, whatever they spell."""
+    codes, values = _distinct(cells)
+    counts = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
     return _merge_spellings(codes, values.to_list(), counts)
 
 
@@ -89,15 +106,18 @@ def _distinct(cells: pl.Series) -> tuple[np.ndarray, pl.Series]:
         codes = of.cast(pl.Enum(among), strict=False).to_physical()
         return codes.cast(pl.Int32).fill_null(MISSING).to_numpy()
 
-    spellings = cells.unique().drop_nulls()
-    trimmed = spellings.str.strip_chars("\0").str.strip_chars()
+    distinct = cells.unique().drop_nulls()
+    trimmed = distinct.str.strip_chars("\0").str.strip_chars()
     values = trimmed.filter(~_is_gap(trimmed)).unique().sort()
     recode = np.append(positions(trimmed, values), np.int32(MISSING))
-    return recode[positions(cells, spellings)], values
+    return recode[positions(cells, distinct)], values
 
 
-def _numbers(values: pl.Series, decimal: str | None) -> tuple[np.ndarray, np.ndarray]:
-    """Each value as a number, else NaN; and which of them could be read in two ways."""
+def _numbers(values: pl.Series, decimal: str) -> tuple[np.ndarray, np.ndarray, str | None]:
+    """Each value as a number, else NaN; which could be read in two ways; and the decimal mark.
+
+    The mark is None unless it matters, as it does where numbers hold commas.
+    """
     bare = (
         values.str.normalize("NFKC")
         .str.replace("\u2212", "-", literal=True)
@@ -112,8 +132,11 @@ def _numbers(values: pl.Series, decimal: str | None) -> tuple[np.ndarray, np.nda
     use_comma = by_comma if lead > 0 or (lead == 0 and decimal == ",") else ~by_point
     either = np.where(use_comma.to_numpy(), as_comma.to_numpy(), as_point.to_numpy())
     numbers = np.where((by_point | by_comma).to_numpy(), either, np.nan)
-    undecided = lead == 0 and decimal is None
-    return numbers, (by_point & by_comma & bare.str.contains(",")).to_numpy() & undecided
+    doubtful = {UNSHOWN: ",", CONTESTED: "[.,]"}.get(decimal) if lead == 0 else None
+    ambiguous = by_point & by_comma & (bare.str.contains(doubtful) if doubtful else False)
+    by_commas = lead > 0 or (lead == 0 and decimal == ",")
+    mark = "," if by_commas else "." if bare.str.contains(",").any() else None
+    return numbers, ambiguous.to_numpy(), mark
 
 
 def _merge_spellings(codes: np.ndarray, values: list[str], counts: np.ndarray) -> Words:
@@ -121,11 +144,11 @@ def _merge_spellings(codes: np.ndarray, values: list[str], counts: np.ndarray) -
     if len(values) > MAX_CLASSES:
         return Words(codes, values)
     commonest = {
-        value_key(values[code]): values[code] for code in np.argsort(counts, kind="stable")
+        spelling_key(values[code]): values[code] for code in np.argsort(counts, kind="stable")
     }
     merged = {value: code for code, value in enumerate(sorted(commonest.values()))}
     recode = np.array(
-        [*(merged[commonest[value_key(value)]] for value in values), MISSING], np.int32
+        [*(merged[commonest[spelling_key(value)]] for value in values), MISSING], np.int32
     )
     return Words(recode[codes], list(merged))
 

@@ -1,14 +1,18 @@
 """What a model remembers about each column of its training table.
 
-These records are written to model files field by field, so no name or meaning may change.
+These records are written to model files field by field, so no name or meaning may change. A field
+that a file leaves out has its default, which is how model format 1 behaves.
 """
 
 import msgspec
 
 Label = str | bool | int | float
+BLANK = ""  # The category of missing cells, where the training rows had some.
 
 
-class _Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind"):
+class _Column(
+    msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, tag_field="kind"
+):
     name: str
 
 
@@ -17,10 +21,13 @@ class NumberColumn(_Column, frozen=True, tag="number"):
 
     fill: float  # Stands in for a missing cell.
     span: tuple[float, float] | None  # The least and greatest training value, where known.
+    bounds: tuple[float, float] | None = None  # A cell outside them is wild, and counts as missing.
+    marks_gaps: bool = False  # A second input is 1 where the cell is missing, and else 0.
+    percent: bool = False  # The training cells had % signs, and 7% was 0.07.
 
     @property
     def input_names(self) -> tuple[str, ...]:
-        return (self.name,)
+        return (self.name, f"{self.name}=(blank)") if self.marks_gaps else (self.name,)
 
 
 class CategoryColumn(_Column, frozen=True, tag="category"):
@@ -39,7 +46,9 @@ class CategoryColumn(_Column, frozen=True, tag="category"):
 
     @property
     def input_names(self) -> tuple[str, ...]:
-        return tuple(f"{self.name}={word}" for word in self.categories[self.first_input :])
+        return tuple(
+            f"{self.name}={word or '(blank)'}" for word in self.categories[self.first_input :]
+        )
 
 
 class LabelColumn(_Column, frozen=True, tag="label"):
@@ -53,6 +62,8 @@ class ValueColumn(_Column, frozen=True, tag="value"):
 
     offset: float
     scale: float
+    percent: bool = False  # As for a `NumberColumn`.
+    keeps_wild: bool = True  # Whether rows with a wild target are learned from.
 
 
 class UnusedColumn(_Column, frozen=True, tag="unused"):

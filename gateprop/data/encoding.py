@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -26,13 +26,15 @@ from gateprop.errors import InputError
 TASKS = ("classify", "multilabel", "regress")
 
 
-class _Stored(msgspec.Struct, forbid_unknown_fields=True):
+class _Stored(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     task: str
     named: bool
     columns: tuple[Column, ...]
     outputs: int
     offset: list[float]
     scale: list[float]
+    decimal: Literal[".", ","] | None = None
+    fractions: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,6 +47,8 @@ class Encoding:
     outputs: int
     offset: np.ndarray  # One float64 an input: input = float32((value - offset) * scale).
     scale: np.ndarray
+    decimal: Literal[".", ","] | None = None  # The training file's mark, if its numbers had commas.
+    fractions: bool = True  # In a column that was trained on fractions, 7% is 0.07 and not 7.
 
     def __post_init__(self) -> None:
         check_limit("the encoding", self.inputs, MAX_COLUMNS, "inputs")
@@ -113,6 +117,20 @@ class Encoding:
     def input_names(self) -> tuple[str, ...]:
         return tuple(name for column in self.input_columns for name in column.input_names)
 
+    @cached_property
+    def cell_rules(self) -> np.ndarray:
+        """A record for each input: its stand-in, trained range and wild bounds."""
+        anything = -np.inf, np.inf
+        records = []
+        for column in self.input_columns:
+            if isinstance(column, NumberColumn):
+                span, bounds = column.span or anything, column.bounds or anything
+                records.append((column.fill, *span, *bounds, column.marks_gaps))
+            zero_or_one = len(column.input_names) - isinstance(column, NumberColumn)
+            records += [(0, 0, 1, *anything, False)] * zero_or_one
+        numbers = [(name, float) for name in ("fill", "low", "high", "wild_below", "wild_above")]
+        return np.array(records, [*numbers, ("marks_gaps", bool)])
+
     @property
     def inputs(self) -> int:
         return len(self.input_names)
@@ -142,6 +160,17 @@ class Encoding:
     def target_scale(self) -> np.ndarray:
         return np.array([c.scale for c in self.target_columns if isinstance(c, ValueColumn)])
 
+    @property
+    def answer_digits(self) -> int:
+        """The significant digits that tell a regression's answers apart; 0 for labels.
+
+        A target far from zero, such as a time stamp, spends some of them on its offset.
+        """
+        if self.task != "regress":
+            return 0
+        spent = np.log10(max(np.abs(self.target_offset * self.target_scale).max(), 1))
+        return min(9 + int(spent), 17)
+
     def decode(self, sums: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         """The user's labels or values: (rows,) for one target column, else (rows, targets)."""
         if self.task == "regress":
@@ -159,7 +188,16 @@ class Encoding:
 
     def to_json(self) -> dict[str, Any]:
         offset, scale = self.offset.tolist(), self.scale.tolist()
-        stored = _Stored(self.task, self.named, self.columns, self.outputs, offset, scale)
+        stored = _Stored(
+            self.task,
+            self.named,
+            self.columns,
+            self.outputs,
+            offset,
+            scale,
+            self.decimal,
+            self.fractions,
+        )
         return msgspec.json.decode(msgspec.json.encode(stored))
 
     @classmethod
@@ -175,6 +213,8 @@ class Encoding:
             outputs=stored.outputs,
             offset=np.array(stored.offset),
             scale=np.array(stored.scale),
+            decimal=stored.decimal,
+            fractions=stored.fractions,
         )
 
     def _input_fault(self) -> str | None:
@@ -190,8 +230,11 @@ class Encoding:
             if isinstance(column, CategoryColumn):
                 sound = 0 <= column.fill < len(column.categories) == len(set(column.categories))
             else:
-                low, high = column.span or (0, 0)
-                sound = -np.inf < low <= high < np.inf and abs(column.fill) < np.inf
+                low, high = column.span or column.bounds or (0, 0)
+                below, above = column.bounds or (low, high)
+                sound = (
+                    -np.inf < below <= low <= high <= above < np.inf and abs(column.fill) < np.inf
+                )
             if not sound:
                 return f"column {quote(column.name)} has impossible values"
         return None

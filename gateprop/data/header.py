@@ -4,17 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from gateprop.data.wording import MISSING_WORDS, name_key, value_key
+from gateprop.data.wording import MISSING_WORDS, PLAIN_NUMBER, name_key, value_key
 
 Record = list[str]
 
 _FIGURE = re.compile(
-    r"[-+\u2212]?[$€£]?(\d[\d.,'\s]*+|[.,]\d+)(e[-+]?\d+)?\s?[%$€£]?|[-+]?inf(inity)?"  # A number,
-    r"|\d++[-/:]\d.*",  # or a date.
+    r"[-+\u2212]?[$€£]?(\d[\d.,'\s]*+|[.,]\d+)(e[-+]?\d+)?\s?[%$€£]?"  # A number,
+    r"|[-+]?inf(inity)?|\d++[-/:]\d.*",  # infinity, or a date.
     re.IGNORECASE,
 )
 _HEADINGS = frozenset({"class", "label", "target", "output", "outcome", "category", "id"})
+_FEWEST_TO_COMPARE = 8  # Rows. Fewer say little about what is usual in a column.
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,17 @@ class Hints:
 
     names: Sequence[str] = ()  # Of columns.
     values: Sequence[str] = ()  # Categories and labels.
+    header: bool | None = None  # Whether the first row names the columns.
+    decimal: str | None = None  # The decimal mark, as the user gave it.
+    trained_decimal: str | None = None  # That of the model's training file.
+    input_columns: int = 0  # How many the model takes.
+
+
+class HeaderDoubtError(Exception):
+    """A row could as well be the header as the first row of data."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
 
 
 def length(record: Record) -> int:
@@ -41,14 +54,16 @@ class RowJudge:
         self._numeric = [_is_numeric(column) for column in zip(*lower_half, strict=True)]
         self._names = set(map(name_key, hints.names))
         self._values = set(map(value_key, hints.values))
+        self._has_header = hints.header
 
     def first_data(self, records: list[Record]) -> int:
         """How many of the `records`, none of them blank, stand above the data."""
         below_header = False
         for index, record in enumerate(records):
-            if self._is_data(record, below_header):
+            if not self._stands_above(record, below_header):
                 return index
-            below_header |= len(record) == self._width and all(map(_is_word, record[1:]))
+            names_columns = len(record) == self._width and not self._is_title(record)
+            below_header |= names_columns and (all(record[1:]) or bool(self._has_header))
         return len(records)
 
     def header(self, records: dict[int, Record], used: int) -> int | None:
@@ -66,47 +81,90 @@ class RowJudge:
 
         return max(whole, key=merit, default=None)
 
-    def _is_data(self, record: Record, below_header: bool) -> bool:
+    def _is_title(self, record: Record) -> bool:
+        """Whether it has as few cells as a title, or a detail such as "Exported,2024", padded."""
+        filled = sum(map(bool, record))
+        return filled <= 2 and filled < self._width / 2
+
+    def _stands_above(self, record: Record, below_header: bool) -> bool:
         width = self._width
         cells = {at: cell for at, cell in enumerate(record[:width]) if cell}
         words = {at: cell for at, cell in cells.items() if _is_word(cell)}
         if len(record) < width - 1 or length(record) > width:  # A title, or else a ragged row.
-            return below_header or _is_figure(record[0]) or len(words) < len(cells) / 2
-        if not below_header and self._is_numbering(record):
-            return False
+            return not (below_header or _is_figure(record[0]) or len(words) < len(cells) / 2)
 
         # A heading is a word that its column does not go on to use.
-        headings = [
-            word
+        headings = {
+            at: word
             for at, word in words.items()
             if self._counts[at][word] <= 1 and value_key(word) not in self._values
-        ]
-        if not below_header and any(
-            name_key(word) in self._names or word.casefold() in _HEADINGS for word in headings
-        ):
-            return False
-        only_headings = len(headings) == len(cells)
-        if not any(self._numeric):
-            return below_header or not only_headings
+        }
+        over_numbers = sum(self._numeric[at] for at in words) if self._numeric else 0
+        if below_header:  # A row of units, or the header itself under a row of group names.
+            return len(headings) == len(cells) and over_numbers > 0
+        if self._is_title(record) and min(cells, default=0) in headings and any(self._numeric):
+            return True
+        if self._has_header is not None:
+            return self._has_header
 
-        misplaced = sum(self._numeric[at] for at in words)
-        if below_header:
-            return not (only_headings and misplaced)  # Such a row holds units.
-        # A title, or a detail such as "Exported,2024", padded to the table's width.
-        if len(cells) <= 2 and len(cells) < width / 2 and headings and min(words) == min(cells):
+        if len(headings) == len(cells) or any(
+            name_key(word) in self._names or word.casefold() in _HEADINGS
+            for word in headings.values()
+        ):
+            return True
+        if not any(self._numeric):
+            few_values = [at for at in cells if 4 * len(self._counts[at]) <= len(self._body)]
+            if sum(at in headings for at in few_values) > len(few_values) / 2:
+                raise HeaderDoubtError(record)
             return False
         expected = sum(self._numeric[at] for at in cells)
-        return misplaced <= expected / 2 or (expected == 1 and len(headings) < len(words))
+        if over_numbers > expected / 2 and (expected > 1 or len(headings) == len(words)):
+            return True
+        return self._figures_are_names(record, cells, words_agree=len(headings) == len(words))
 
-    def _is_numbering(self, record: Record) -> bool:
-        """0, 1, 2...: the names that pandas gives to columns that have none."""
-        cells = record if record[0] else record[1:]
-        if len(cells) < 3 or any(cell != str(at) for at, cell in enumerate(cells[:-1])):
+    def _figures_are_names(self, record: Record, cells: dict[int, str], words_agree: bool) -> bool:
+        """Years, wavelengths, or the 0, 1, 2... that pandas gives to columns without names."""
+        names = set(map(name_key, cells.values()))
+        if len(names) == len(cells) > 1 and names <= self._names and len(self._names) > 1:
+            return True  # The model's own.
+        figures = _numbers(record)
+        rows = [_numbers(row) for row in self._body if row is not record]
+        if not figures or not rows or not words_agree:
             return False
-        if _is_word(cells[-1]):
-            return len(cells) > 3 and self._counts[-1][cells[-1]] == 1 < len(self._body)
-        fractions = any("." in cell for row in self._body for cell in row)
-        return cells[-1] == str(len(cells) - 1) and (len(cells) > 3 or fractions)
+        values = list(figures.values())
+        columns = {at: [row[at] for row in rows if at in row] for at in figures}
+        # Whole numbers in even steps, above rows that are not like that.
+        steps = _even_steps(values) and not any(_even_steps(list(row.values())) for row in rows)
+        fractions = any(value % 1 for column in columns.values() for value in column)
+        if steps and values[:2] == [0, 1] and (len(values) > 3 or fractions):
+            return True
+        if len(rows) < _FEWEST_TO_COMPARE:
+            return len(values) > 2 and steps and len(figures) < len(cells)
+        far = sum(_is_far(figures[at], column) for at, column in columns.items())
+        in_order = values in (sorted(set(values)), sorted(set(values), reverse=True))
+        if far == len(values) > 1 and in_order:
+            return True
+        years = all(1900 <= value <= 2100 for value in values)
+        if far > len(values) / 2 or (steps and (years or fractions or len(values) > 3)):
+            raise HeaderDoubtError(record)
+        return False
+
+
+def _numbers(record: Record) -> dict[int, float]:
+    plain = ((at, cell.replace(",", ".")) for at, cell in enumerate(record))
+    return {at: float(cell) for at, cell in plain if PLAIN_NUMBER.fullmatch(cell)}
+
+
+def _even_steps(values: Sequence[float]) -> bool:
+    if len(values) < 3 or values[0] % 1 or values[1] % 1 or values[0] == values[1]:
+        return False
+    return all(b - a == values[1] - values[0] for a, b in pairwise(values))
+
+
+def _is_far(value: float, column: Sequence[float]) -> bool:
+    """Whether it lies further from the column's range than that range is wide."""
+    low, high = min(column, default=value), max(column, default=value)
+    return low < high and not 2 * low - high <= value <= 2 * high - low
 
 
 def _is_figure(cell: str) -> bool:

@@ -76,6 +76,8 @@ def _time_direction(table: Table, place: int) -> int:
 
 def series_direction(table: Table, targets: Sequence[int]) -> tuple[int, str]:
     """1 or -1 if the rows run forward or backward in time, else 0; and how that shows."""
+    if table.recording:
+        return 1, f"{table.origin} is a recording"
     others = [place for place in range(len(table.columns)) if place not in targets]
     for place in others:
         if direction := _time_direction(table, place):

@@ -1,21 +1,25 @@
 """Tells what kind of source a user has given, and hands it to the reader for that kind."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
-from gateprop.data import archives
+from gateprop.data import archives, containers, toolkits
 from gateprop.data.arrays import read_memory
 from gateprop.data.builtin import BUILT_IN, read_built_in
-from gateprop.data.files import open_file
+from gateprop.data.file_bytes import ZIP, as_utf8, open_file
 from gateprop.data.header import Hints
 from gateprop.data.table import Table
 from gateprop.errors import InputError
 
-# A built-in name, a path, a polars or pandas DataFrame, a 2-D array, or a pair (X, y).
+# A built-in name, a path, a polars or pandas DataFrame, an array, or a pair (X, y).
 Source = str | os.PathLike[str] | tuple[Any, Any] | Any
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_MAT = re.compile(rb"MATLAB \d\.\d MAT-file")
+_PARQUET = re.compile(rb"PAR1[\x00-\x1f](?<![\t\r\n])")  # Text may start with PAR1 too.
+_WAV = re.compile(rb"(RIFF|RIFX|RF64)....WAVE", re.DOTALL)
 
 
 def read_source(
@@ -26,7 +30,7 @@ def read_source(
     With `for_testing`, such a source gives its test rows alone.
     """
     if not isinstance(source, str | os.PathLike):
-        return read_memory(source, known=hints.values), None
+        return read_memory(source, hints=hints), None
     path, name = Path(source), os.fspath(source).lower()
     if name in BUILT_IN and not os.path.isfile(path):  # noqa: PTH113 (Path.is_file can raise.)
         return read_built_in(name), None
@@ -41,10 +45,19 @@ def read_source(
     if file.head.startswith(b"\0\0"):
         return read_memory(archives.read_idx(file), file.name, flatten=True), None
     if archives.holds_arrays(file):
-        return archives.read_numpy(file, for_testing)
+        return archives.read_numpy(file, hints, for_testing)
+    if _MAT.match(file.head):
+        return containers.read_mat(file, hints, for_testing)
+    if _PARQUET.match(file.head):
+        return containers.read_parquet(file, hints), None
+    if _WAV.match(file.head):
+        return containers.read_wav(file), None
+    if file.head.startswith((ZIP, _OLD_EXCEL)):
+        from gateprop.data.workbook import read_workbook
 
-    from gateprop.data import text  # polars is slow to import.
+        return read_workbook(file, hints), None
 
-    if file.head.startswith((archives.ZIP, _OLD_EXCEL)):
-        return text.read_workbook(file, hints), None
-    return text.read_text(file, hints), None
+    from gateprop.data.text import read_text  # polars is slow to import.
+
+    file = as_utf8(file)
+    return toolkits.read_toolkit_file(file, hints) or read_text(file, hints), None

@@ -1,13 +1,13 @@
 """The one shape that every source is read into: columns of numbers or of words."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gateprop.data.limits import check_shape
-from gateprop.data.wording import NO_NUMBER_WORDS, listing, name_key, quote, value_key
+from gateprop.data.limits import MAX_MAGNITUDE, check_shape
+from gateprop.data.wording import NO_NUMBER_WORDS, figure, listing, name_key, quote, value_key
 from gateprop.errors import InputError
 
 if TYPE_CHECKING:
@@ -59,12 +59,22 @@ class Pieces:
         first = int(rows.min())
         return self[first : int(rows.max()) + 1][rows - first]
 
-    def extremes(self, chosen: np.ndarray) -> tuple[object, object]:
+    def extremes(self, chosen: np.ndarray) -> tuple[object, ...]:
+        """The least and greatest value in the `chosen` rows, then in all rows."""
         kept = self._filtered(chosen)
-        return kept.min(), kept.max()
+        return kept.min(), kept.max(), self.series.min(), self.series.max()
 
     def _filtered(self, chosen: np.ndarray) -> "pl.Series":
         return self.series.filter(type(self.series)(chosen))
+
+
+@dataclass(frozen=True, eq=False)
+class Writing:
+    """How a column of numbers was written, where it came as text."""
+
+    spell: Callable[[], Words]  # Gives the cells as text.
+    decimal: str | None = None  # The decimal mark, if the numbers hold commas.
+    percent: np.ndarray | None = None  # Which cells end in %. The column holds 7 for 7%.
 
 
 Cells = np.ndarray | Words  # In an array of numbers, NaN is a missing cell.
@@ -78,6 +88,11 @@ class Table:
     matrix: np.ndarray | None = None  # The leading columns, where they came as one array.
     targets: tuple[int, ...] = ()  # Where the source itself says which columns are targets.
     lines: np.ndarray | None = None  # Each row's number in its file; None for typed data.
+    writing: Mapping[int, Writing] = field(default_factory=dict)
+    from_text: bool = False  # Text has no types: there, 2.0 need not be meant as a float.
+    categorical: tuple[int, ...] = ()  # Where the source itself says which hold categories.
+    usual_targets: tuple[int, ...] = ()  # Unless the user chooses; if empty, the last column.
+    recording: bool = False  # The kind of source says that its rows are in time order.
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -103,6 +118,22 @@ class Table:
         place = f"{self.origin}, row {self.row_number(row)}, {self.describe(column)}"
         return InputError(f"{place}: {reason}")
 
+    def name_cells(self, first: Sequence[tuple[int, int]], count: int) -> str:
+        """The `first` of `count` cells, each given by its row and column."""
+        named = "; ".join(
+            f"{quote(self.value(row, column))} in row {self.row_number(row)}, "
+            f"{self.describe(column)}"
+            for row, column in first
+        )
+        return named + (f"; and {count - len(first):,} more" if count > len(first) else "")
+
+    def with_columns(self, changed: Mapping[int, Cells]) -> "Table":
+        if not changed:
+            return self
+        columns = [changed.get(at, cells) for at, cells in enumerate(self.columns)]
+        in_matrix = self.matrix is not None and min(changed) < self.matrix.shape[1]
+        return replace(self, columns=columns, matrix=None if in_matrix else self.matrix)
+
     def named(self, names: Iterable[str]) -> list[int | None]:
         """Where each name is: as spelled, or else in the one column that is spelled much alike."""
         exact = {name: index for index, name in enumerate(self.header or ())}
@@ -113,26 +144,53 @@ class Table:
         return [exact.get(name, alike.get(name_key(name))) for name in names]
 
     def find(self, wanted: str | int | Sequence[str | int]) -> list[int]:
-        """The columns that a user means by names, or by numbers from 1."""
-        found = []
-        for item in [wanted] if isinstance(wanted, str | int | np.integer) else wanted:
-            (index,) = self.named([item]) if isinstance(item, str) else (None,)
-            if index is None and str(item).isdecimal() and 1 <= int(item) <= len(self.columns):
-                index = int(item) - 1
-            if index is None:
-                names = listing([quote(name) for name in self.header or ()], 12)
-                known = f"or one of {names}" if names else "as it has no header"
+        """The columns that a user means."""
+        items = [wanted] if isinstance(wanted, str | int | np.integer) else wanted
+        return list(dict.fromkeys(place for item in items for place in self._find(item)))
+
+    def _find(self, item: str | int) -> list[int]:
+        """By name, by the NAME of NAME_i and NAME_q, or by number from 1, also written #3."""
+        if isinstance(item, str):
+            place, twin, real, imaginary = self.named(
+                item + end for end in ("", " (2)", "_i", "_q")
+            )
+            if place is not None and twin is not None:
                 raise InputError(
-                    f"{self.origin} has no column {quote(item)}: "
-                    f"give a number from 1 to {len(self.columns)}, {known}"
+                    f"{self.origin} has several columns named {quote(item)}, which is ambiguous: "
+                    f"give the number of one, as '#{place + 1}' or '#{twin + 1}'"
                 )
-            found.append(index)
-        return list(dict.fromkeys(found))
+            if place is not None:
+                return [place]
+            if real is not None and imaginary is not None:
+                return [real, imaginary]
+        number = str(item).removeprefix("#")
+        if number.isdecimal() and 1 <= int(number) <= len(self.columns):
+            return [int(number) - 1]
+        names = listing([quote(name) for name in self.header or ()], 12)
+        known = f"or one of {names}" if names else "as it has no header"
+        raise InputError(
+            f"{self.origin} has no column {quote(item)}: "
+            f"give a number from 1 to {len(self.columns)}, {known}"
+        )
+
+    def has_percent(self, column: int) -> bool:
+        return column in self.writing and self.writing[column].percent is not None
+
+    def refuse_large(self, column: int) -> None:
+        cells = self.numbers(column)[:]
+        for row in np.flatnonzero(np.abs(cells, dtype=np.float64) > MAX_MAGNITUDE)[:1]:
+            reason = f"{cells[row]:g} is too large; the limit is {MAX_MAGNITUDE:g}"
+            if np.isinf(cells[row]):
+                reason = "infinity cannot be used; leave the cell empty if it is missing"
+            raise self.error(int(row), column, reason)
 
     def refuse_stray(self, column: int) -> None:
         cells = self.columns[column]
         if isinstance(cells, Words) and cells.stray:
-            raise self.error(cells.stray[0], column, cells.stray[1])
+            row, reason = cells.stray
+            could_be_header = row == 0 and self.header is None and self.lines is not None
+            advice = "; if this row names the columns, say --header" * could_be_header
+            raise self.error(row, column, reason + advice)
 
     def numbers(self, column: int) -> np.ndarray | Pieces:
         """A column that has to hold numbers."""
@@ -149,9 +207,26 @@ class Table:
                 raise self.error(row, column, f"{quote(word)} is not a number") from None
         return values[cells.codes]
 
+    def words(self, column: int) -> Words:
+        """Any column as text: numbers as they were written, in rising order."""
+        cells = self[column]
+        if isinstance(cells, Words):
+            return Words(cells.codes, cells.values)
+        if column not in self.writing:
+            codes, values = distinct(cells)
+            return Words(codes, list(map(figure, values)))
+        spelled = self.writing[column].spell()
+        numbers = np.full(len(spelled.values) + 1, np.nan)
+        numbers[spelled.codes] = cells
+        order = np.argsort(numbers[:-1], kind="stable")[: np.count_nonzero(~np.isnan(numbers[:-1]))]
+        recode = np.full(len(numbers), MISSING, np.int32)
+        recode[order] = np.arange(len(order))
+        return Words(recode[spelled.codes], [spelled.values[code] for code in order])
+
     def lookup(self, column: int, known: Sequence[object]) -> np.ndarray:
         """Each cell's position in `known`: `MISSING` for an empty cell, `UNKNOWN` for any other."""
-        codes, values = distinct(self[column])
+        as_text = any(isinstance(value, str) for value in known)
+        codes, values = distinct(self.words(column) if as_text else self[column])
         exact = {value: index for index, value in enumerate(known)}
         alike = {value_key(value): index for index, value in enumerate(known)}
         found = [exact[v] if v in exact else alike.get(value_key(v), UNKNOWN) for v in values]

@@ -1,17 +1,19 @@
 """Guesses the task, and fits and applies the encoding of target columns."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from gateprop.data import wild
 from gateprop.data.columns import Label, LabelColumn, TargetColumn, ValueColumn
 from gateprop.data.encoding import TASKS, Encoding, as_labels
-from gateprop.data.inputs import too_large
-from gateprop.data.limits import MAX_CLASSES, MAX_MAGNITUDE, check_limit
+from gateprop.data.limits import MAX_CLASSES, check_limit
+from gateprop.data.notes import Remark
 from gateprop.data.scaling import standardise
 from gateprop.data.table import UNKNOWN, Table, Words, is_missing
-from gateprop.data.wording import counted, listing, quote
+from gateprop.data.wording import PLAIN_NUMBER, counted, figure, listing, quote
 from gateprop.errors import InputError
 
 
@@ -21,16 +23,30 @@ def labelled_rows(table: Table, places: Sequence[int]) -> tuple[np.ndarray, list
     for place in places:
         cells = table[place]
         if not isinstance(cells, Words):
-            large = np.abs(cells, dtype=np.float64) > MAX_MAGNITUDE
-            if large.any():
-                row = int(large.argmax())
-                raise table.error(row, place, too_large(float(cells[row])))
+            table.refuse_large(place)
         missing |= is_missing(cells)
     if missing.all():
         raise InputError(f"{table.origin} has no row with a target in {_describe(table, places)}")
     lost = [str(table.row_number(row)) for row in np.flatnonzero(missing)]
     note = f"left out {counted(len(lost), 'row')} with no target: row {listing(lost)}"
     return np.flatnonzero(~missing), [note] if lost else []
+
+
+def wild_rows(table: Table, places: Sequence[int]) -> tuple[np.ndarray, list[str]]:
+    """Which rows to leave out for a wild quantity in one of the target `places`, and notes."""
+    left_out, notes = np.zeros(len(table), bool), []
+    for place in places:
+        rows, are_wild = wild.far_targets(table.numbers(place)[:])
+        if not len(rows):
+            continue
+        cells = table.name_cells([(row, place) for row in rows[:3]], len(rows))
+        if are_wild:
+            left_out[rows] = True
+            what = counted(len(rows), "row")
+            notes.append(f"left out {what} with a wild target (--keep overrides): {cells}")
+        else:
+            notes.append(f"{len(rows):,} targets lie far from the rest and set the scale: {cells}")
+    return left_out, notes
 
 
 def choose_task(table: Table, places: Sequence[int], task: str | None) -> tuple[str, list[str]]:
@@ -48,11 +64,14 @@ def choose_task(table: Table, places: Sequence[int], task: str | None) -> tuple[
         classes = words or all(len(each) <= 2 for each in values)
     else:
         classes = isinstance(table.columns[places[0]], Words) or _are_classes(values[0], len(table))
+        classes = classes or _are_padded_codes(table, places[0], len(values[0]))
     what = _describe(table, places)
     if not classes:
-        return "regress", [f"guessed the task: regress {what} (--task classify overrides)"]
+        return "regress", [Remark(f"guessed the task: regress {what} (--task classify overrides)")]
     count = f"{len(values[0]):,} classes" if len(places) == 1 else "two classes each"
-    return classify, [f"guessed the task: classify {what}, {count} (--task regress overrides)"]
+    return classify, [
+        Remark(f"guessed the task: classify {what}, {count} (--task regress overrides)")
+    ]
 
 
 def _values(table: Table, place: int) -> Sequence:
@@ -74,16 +93,38 @@ def _are_classes(numbers: Sequence, rows: int) -> bool:
     return count <= 20 and rows >= 3 * count
 
 
+def _are_padded_codes(table: Table, place: int, count: int) -> bool:
+    """Up to 100 recurring figures, some with a leading zero, such as 007."""
+    if place not in table.writing or count > min(100, len(table) / 3):
+        return False
+    return any(re.fullmatch(r"0\d+", word) for word in table.words(place).values)
+
+
+def _labels_as_written(words: Sequence[str]) -> tuple[Label, ...]:
+    """Numbers if they print just as they were written, and else the text."""
+    if all(PLAIN_NUMBER.fullmatch(word) and len(word) < 26 for word in words):
+        numbers = [float(word) for word in words]
+        if all(word == str(number) for word, number in zip(words, numbers, strict=True)):
+            return tuple(numbers)
+        # A program's padding, as in 2.00 or NumPy's 2.000e+00, is no part of a whole number.
+        whole = r"0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,14})\.0+|-?\d\.\d+e\+(0\d|1[0-4])"
+        if all(re.fullmatch(whole, word) for word in words) and not any(n % 1 for n in numbers):
+            return tuple(dict.fromkeys(map(int, numbers)))
+    return tuple(words)
+
+
 def fit_labels(table: Table, place: int, name: str, task: str, classes: Any) -> LabelColumn:
     """Labels come from all rows, so that a rare class is never unknown among those held out."""
     what = f"{table.origin}, {table.describe(place)}"
     values = _values(table, place) if classes is None else classes
     check_limit(what, len(values), MAX_CLASSES, "classes")
     labels: tuple[Label, ...] = as_labels(values)
-    # Text has no types: there, 2 and 2.0 are both the label 2.
-    from_text = table.lines is not None and classes is None
-    if from_text and all(isinstance(x, float) and x.is_integer() for x in labels):
-        labels = tuple(int(label) for label in labels)
+    if classes is None and place in table.writing:
+        words = table.words(place).values
+        check_limit(what, len(words), MAX_CLASSES, "classes")
+        labels = _labels_as_written(words) if table.from_text else tuple(words)
+    elif classes is None and table.from_text and all(isinstance(x, float) for x in labels):
+        labels = _labels_as_written([figure(float(label)) for label in labels])
     if len(labels) == 1:
         raise InputError(f"{what} has only one class, {quote(labels[0])}: a target needs two")
     if task == "multilabel" and len(labels) > 2:
@@ -93,10 +134,10 @@ def fit_labels(table: Table, place: int, name: str, task: str, classes: Any) -> 
     return LabelColumn(name, labels)
 
 
-def fit_values(table: Table, place: int, name: str, rows: np.ndarray) -> ValueColumn:
+def fit_values(table: Table, place: int, name: str, rows: np.ndarray, keep: bool) -> ValueColumn:
     values = table.numbers(place)[rows].astype(np.float64)[:, None]
     offset, scale = standardise(values, np.zeros(1))
-    return ValueColumn(name, offset.item(), scale.item())
+    return ValueColumn(name, offset.item(), scale.item(), table.has_percent(place), keep)
 
 
 def class_codes(table: Table, places: Sequence[int], columns: Sequence[TargetColumn]) -> np.ndarray:

@@ -31,10 +31,20 @@ def value_key(value: object) -> str:
     return folded if len(folded) > 2 or folded in _SHORT_WORDS else text
 
 
+def spelling_key(text: str) -> str:
+    """As `value_key`, but figures are codes: 007 is not 7, nor 1.10 1.1. Still, 2.0 is 2."""
+    return re.sub(r"\.0+$", "", text) if PLAIN_NUMBER.fullmatch(text) else value_key(text)
+
+
+def figure(number: float) -> str:
+    """A number with all its digits, and no `.0`."""
+    return str(number).removesuffix(".0")
+
+
 def quote(value: object) -> str:
     """A value as it can stand in a one-line message: short, with control characters escaped."""
     if not isinstance(value, str):
-        return str(value)
+        return figure(value) if isinstance(value, float) else str(value)
     return repr(value if len(value) <= 40 else value[:37] + "...")
 
 

@@ -14,9 +14,6 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import gateprop
-from gateprop.data import load_inputs
-from gateprop.data.columns import UnusedColumn
-from gateprop.data.wording import listing, quote
 from gateprop.errors import InputError
 from gateprop.estimators.warm_up import WarmUp
 from gateprop.files import PathLike
@@ -57,7 +54,7 @@ class NetworkEstimator(BaseEstimator, ABC):
         training = train_from(
             prepare(batch, **self._options(batch[1], None)), self.epochs, compare_float=False
         )
-        self._keep(training, first=True)
+        self._keep(training)
         if not training.converged:
             warnings.warn(f"training {training.outcome.value}", ConvergenceWarning, stacklevel=2)
         return self
@@ -74,7 +71,7 @@ class NetworkEstimator(BaseEstimator, ABC):
             start = prepare(batch, self.model_, holdout=0, rate=self.rate, decay=self.decay)
             training = train_from(start, 1, compare_float=False)
         self._warm_up = warm_up if warm_up and not warm_up.is_over else None
-        self._keep(training, first=first)
+        self._keep(training)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -174,15 +171,12 @@ class NetworkEstimator(BaseEstimator, ABC):
 
     def _sums(self, X: Any) -> np.ndarray:
         model = self._model
-        return model.evaluate(load_inputs(self._inputs(X, reset=False), model.encoding)[0])[0]
+        return model.evaluate(model.read_inputs(self._inputs(X, reset=False)))[0]
 
-    def _keep(self, training: Training, *, first: bool) -> None:
+    def _keep(self, training: Training) -> None:
         self.model_ = training.model
         self.outcome_: Outcome = training.outcome
         self.notes_: tuple[str, ...] = training.dataset.notes
-        columns = training.model.encoding.columns
-        if first and (unused := [quote(c.name) for c in columns if isinstance(c, UnusedColumn)]):
-            warnings.warn(f"left out {listing(unused)}: notes_ says why", stacklevel=3)
         share = training.saturated_inputs / training.dataset.train.inputs.size
         if share > MOST_SATURATED and self._warm_up is None:  # A warm-up will scale them anew.
             warnings.warn(

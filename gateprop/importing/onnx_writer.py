@@ -38,12 +38,34 @@ class _Builder:
         return self.add(name, "GreaterOrEqual", sums, self.constant(f"{name}.threshold", 0))
 
 
+def _tamed(graph: _Builder, model: Model, dtype: type) -> str:
+    """The inputs, with each wild one taken as missing, as `predict` takes it."""
+    rules = model.encoding.cell_rules
+    if not np.isfinite(rules["wild_above"]).any():
+        return "input"
+    below = graph.add(
+        "below", "Less", "input", graph.constant("lowest", rules["wild_below"], dtype)
+    )
+    above = graph.add(
+        "above", "Greater", "input", graph.constant("highest", rules["wild_above"], dtype)
+    )
+    # An input that marks gaps becomes 1 where the input before it is wild.
+    is_mark = np.roll(rules["marks_gaps"], 1)
+    judged = graph.constant("judged", np.arange(len(rules)) - is_mark, np.int64)
+    wild = graph.add("wild", "Gather", graph.add("outside", "Or", below, above), judged, axis=1)
+    fill = graph.constant("fill", np.where(is_mark, 1, rules["fill"]), dtype)
+    return graph.add("tamed", "Where", wild, fill, "input")
+
+
 def onnx_document(model: Model) -> onnx.ModelProto:
     encoding, graph = model.encoding, _Builder()
     spans = _input_spans(model)
     input_type = _real_type(spans, encoding.scale, model.network.input)
     values = graph.add(
-        "centred", "Sub", "input", graph.constant("offset", encoding.offset, input_type)
+        "centred",
+        "Sub",
+        _tamed(graph, model, input_type),
+        graph.constant("offset", encoding.offset, input_type),
     )
     values = graph.add("scaled", "Mul", values, graph.constant("scale", encoding.scale, input_type))
     values = graph.cast(values, input_type, np.float32)

@@ -227,3 +227,25 @@ def test_a_lone_output_stands_for_the_second_class_and_pixels_share_a_row(tmp_pa
     assert "| 0 | no |\n| 1 | yes |" in datasheet
     assert datasheet.endswith("| 0 to 19 | x1 to x20 | 0.0 | 0.125 |\n")
     assert "-period 13.333 [get_ports clk]" in (tmp_path / "gateprop_core.sdc").read_text()
+
+
+def test_wild_cells_and_marked_gaps_are_encoded_as_in_python(tmp_path):
+    columns = NumberColumn("a", 2.0, (1.0, 3.0), (-9.0, 13.0), True), NumberColumn("b", 0.5, None)
+    encoding = Encoding(
+        task="classify",
+        named=False,
+        columns=(*columns, LabelColumn("y", (0, 1))),
+        outputs=1,
+        offset=np.array([2, 0.5, 0]),
+        scale=np.array([0.125, 2, 1]),
+    )
+    model = random_model(make_network(3, 1), encoding=encoding)
+    gateprop.export(model, tmp_path)
+    encode = compile_header(tmp_path, BUS_USER).gateprop_core_encode_inputs
+    rows = np.array([[1, 1], [13, np.nan], [13.5, 1], [-999, 0], [np.nan, 0]])
+    frames = np.zeros((len(rows), 3), np.int16)
+    for row, frame in zip(rows, frames, strict=True):
+        encode(pointer(row), pointer(frame))
+    expected = model.network.input.quantize(load_inputs(rows, encoding)[0])
+    assert frames.tolist() == expected.tolist()
+    assert (frames[:, 1] > 0).tolist() == [False, False, True, True, True]

@@ -8,7 +8,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import train_test_split
 
-from gateprop.data import inputs, load_dataset, load_inputs
+from gateprop.data import input_values, load_dataset, load_inputs
 from gateprop.errors import InputError
 
 NOISE = np.random.default_rng(0).normal(size=(200, 3)).round(3)
@@ -166,6 +166,7 @@ def test_gaps_are_filled_from_the_training_rows_alone(write):
         "filled 1 missing cell from the training rows: 1 in column 'a'",
         "test rows: filled 2 missing cells from the training rows: "
         "1 in column 'a', 1 in column 'b'",
+        "test rows: 1 value outside the trained range by far: 100 in row 3, column 'a'",
     )
 
 
@@ -185,7 +186,7 @@ def test_blocks_of_rows_change_nothing(write, monkeypatch):
     columns = {"a": rng.normal(size=3000), "b": rng.choice(["p", "q", "r", ""], 3000)}
     path = write(pl.DataFrame({**columns, "y": rng.integers(3, size=3000)}).write_csv())
     whole = load_dataset(path)
-    monkeypatch.setattr(inputs, "_BLOCK_CELLS", 1)
+    monkeypatch.setattr(input_values, "_BLOCK_CELLS", 1)
     pieces = load_dataset(path)
     assert (pieces.encoding, pieces.notes) == (whole.encoding, whole.notes)
     assert np.array_equal(pieces.train.inputs, whole.train.inputs)

@@ -62,16 +62,12 @@ def test_a_huge_value_stays_finite(encoding, write):
     assert load_inputs(write("1e90,2\n"), encoding)[0][0, 0] == np.finfo(np.float32).max
 
 
-def test_other_names_altogether_are_taken_in_order(write, encoding):
-    rows, (note,) = values(write("kg,n\n20,4\n"), encoding)
-    assert rows == [[20, 0, 1, 0, 0]]
-    assert "took them in order" in note
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("Body mass,grade\n20,2\n", "no column 'doors', which the model needs"),
+        ("kg,n\n20,4\n", "no column 'Body mass', 'doors', which the model needs; it has 'kg', 'n'"),
+        ("Body mass,doors,doors\n20,4,2\n", "several columns named 'doors'"),
         ("1,2,3,4,5\n", "has 5 columns, but the model takes 2 or 3 or 4"),
         ("Body mass,doors\n20,2\nheavy,4\n", "row 3, column 'Body mass': 'heavy' is not a number"),
         ("Body mass,doors\ninf,2\n", "row 2, column 'Body mass': infinity"),
@@ -89,3 +85,11 @@ def test_an_imported_network_takes_columns_in_order(write):
     assert load_inputs(path, plain, drop=["y", "id"])[0].tolist() == [[2, 3], [0, 0]]
     train = load_dataset(path, target="y", drop=["id"], encoding=plain, holdout=0).train
     assert (train.inputs.tolist(), train.targets.tolist()) == ([[2, 3], [0, 0]], [[0, 1], [1, 0]])
+
+
+def test_a_file_one_column_short_is_refused_if_its_cells_do_not_say_which(write):
+    rows = "".join(f"{row % 7},{row % 5},{row % 3 + 0.5}\n" for row in range(30))
+    encoding = load_dataset(write(rows), drop=[1]).encoding
+    with pytest.raises(InputError, match="with the target or with an unused column"):
+        load_inputs(write("1,2\n3,1\n"), encoding)
+    assert load_inputs(write("1,2\n3,1\n"), encoding, drop=[2])[0].shape == (2, 1)

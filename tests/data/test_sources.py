@@ -11,7 +11,7 @@ import pytest
 from scipy import sparse
 from sklearn import datasets
 
-from gateprop.data import files, limits, load_dataset, load_inputs
+from gateprop.data import file_bytes, limits, load_dataset, load_inputs
 from gateprop.errors import InputError
 
 PICTURES = np.random.default_rng(0).choice(np.uint8([0, 0, 0, 90, 255]), (30, 5, 5))
@@ -116,7 +116,7 @@ def test_unusable_npz_files_are_named(keras_npz, write, tmp_path):
     with pytest.raises(InputError, match=r"cut\.npz is truncated"):
         load_dataset(write(keras_npz.read_bytes()[:-30], "cut.npz"))
     np.savez(tmp_path / "odd.npz", p=PICTURES, q=LABELS)
-    with pytest.raises(InputError, match="holds 'p', 'q': name the arrays X and y"):
+    with pytest.raises(InputError, match=r"holds 'p' .*, 'q' .*: name the arrays X and y"):
         load_dataset(tmp_path / "odd.npz")
 
 
@@ -164,10 +164,9 @@ def test_any_kind_of_array_gives_contiguous_float32(convert):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        (np.zeros(3), r"rows and columns, not the shape \(3,\)"),
+        (np.zeros((3, 2, 2)), r"rows and columns, not the shape \(3, 2, 2\)"),
         (np.zeros((0, 3)), "no data rows"),
         ([[1, 2], [3]], "not a table"),
-        (np.eye(3, dtype=complex), "not real numbers"),
         ((np.eye(3), [0, 1]), "3 rows of inputs but 2 targets"),
         ((np.float32([[0, 1], [np.inf, 0]]), [0, 1]), "row 2, column 1: infinity"),
         (np.broadcast_to(0.0, (limits.MAX_ROWS + 1, 2)), "rows; the limit is 50,000,000"),
@@ -183,6 +182,6 @@ def test_unusable_data_is_refused(source, message):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(write, monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 1000)
+    monkeypatch.setattr(file_bytes, "MAX_BYTES", 1000)
     with pytest.raises(InputError, match="unpacked; the limit is 1,000"):
         load_dataset(write(gzip.compress(b"1,2\n" * 1000)))

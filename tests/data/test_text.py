@@ -11,8 +11,8 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateprop.data import files, load_dataset, load_inputs
-from gateprop.data.files import File
+from gateprop.data import file_bytes, load_dataset, load_inputs
+from gateprop.data.file_bytes import File
 from gateprop.data.header import Hints
 from gateprop.data.text import read_text
 from gateprop.errors import InputError
@@ -81,6 +81,8 @@ SPELLINGS = {
     "thousands spaces": lambda rows: grouped(decimal_commas(joined(rows, ";")), "\xa0"),
     "letter case": lambda rows: joined(rows).replace("red", "Red.", 1).replace("no", "NO", 1),
     "split accent": lambda rows: joined(rows).replace("ü", "u\u0308", 1),
+    "windows-1252": lambda rows: joined(rows).encode("cp1252"),
+    "utf-16": lambda rows: joined(rows, "\t", "\r\n").encode("utf-16"),
     "gzip": lambda rows: gzip.compress(joined(rows).encode()),
 }
 
@@ -169,8 +171,7 @@ def test_a_first_row_is_told_from_a_header(text, header, rows):
         ("a,b\n1,0.5\n2,inf\n", "row 3, column 'b': infinity"),
         ("a,b\n1,\n2,\n", "no row with a target in column 'b'"),
         ("a\tb\n1,234\tx\n5,678\ty\n", "row 2, column 'a': '1,234' could have a decimal or a thou"),
-        (joined([HEADER, *ROWS]).encode("cp1252"), "not UTF-8"),
-        (joined([HEADER, *ROWS]).encode("utf-16"), "not UTF-8"),
+        (bytes(range(256)), "is not text"),
         (gzip.compress(joined(ROWS).encode())[:-9], "truncated"),
         (b"PK\x03\x04 and no more", "truncated"),
     ],
@@ -187,6 +188,7 @@ def test_a_bad_file_gets_one_line_with_the_cause(write, content, message):
     [
         (",", "NA,2,a", "filled 1 missing cell"),
         (",", "1,two,a", "row 3001, column 2: 'two' is a word"),
+        (",", "1,2,é", "3 classes"),
         (",", "1,2", "row 3001 is ragged"),
         (",", "1,2,a,4", "row 3001 is ragged"),
         ("\t", "\t2\ta", "filled 1 missing cell"),
@@ -194,10 +196,13 @@ def test_a_bad_file_gets_one_line_with_the_cause(write, content, message):
     ],
 )
 def test_a_surprise_far_down_a_large_file_is_seen(write, monkeypatch, separator, last, outcome):
-    monkeypatch.setattr(files, "HEAD_BYTES", 4096)
+    monkeypatch.setattr(file_bytes, "HEAD_BYTES", 4096)
+    monkeypatch.setattr(file_bytes, "_PIECE_BYTES", 1024)
     rows = [[f"{row % 7}.5", f"{row % 5}", "ab"[row % 2]] for row in range(3000)]
     try:
-        said = str(load_dataset(write(joined(rows, separator) + last), holdout=0).notes)
+        said = str(
+            load_dataset(write((joined(rows, separator) + last).encode("cp1252")), holdout=0).notes
+        )
     except InputError as error:
         said = str(error)
     assert outcome in said
@@ -231,7 +236,7 @@ def test_signs_beside_numbers_and_short_codes_keep_their_meaning(write):
     )
     data = load_dataset(write(text), holdout=0)
     share, price, doors, gene = data.encoding.input_columns
-    assert (share.span, price.span) == ((5, 20), (-4, 3))
+    assert (share.span, price.span) == ((0.05, 0.2), (-4, 3))
     assert (doors.categories, gene.categories) == (("2", "5more"), ("AA", "Aa", "aa"))
     assert data.encoding.labels == ("A", "a")
 

@@ -1,0 +1,93 @@
+"""A table's input columns as one matrix of unscaled values, made a block of rows at a time."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+from gateprop.data.columns import InputColumn, NumberColumn
+from gateprop.data.limits import MAX_CELLS, MAX_COLUMNS, check_limit
+from gateprop.data.table import MISSING, Pieces, Rows, Table
+
+_BLOCK_CELLS = 1 << 17
+
+T = TypeVar("T")
+
+
+class InputValues:
+    """Missing numbers are NaN, and the inputs that will mark them are still 0."""
+
+    def __init__(self, table: Table, places: Sequence[int], columns: Sequence[InputColumn]) -> None:
+        self.table = table
+        self.places: list[int] = []  # The table's column behind each input.
+        self.codes: dict[int, np.ndarray] = {}  # Of the category columns, by place.
+        # Cells, and for categories the codes that have an input each.
+        self._sources: list[tuple[np.ndarray | Pieces, np.ndarray | None]] = []
+        for place, column in zip(places, columns, strict=True):
+            self.places += [place] * len(column.input_names)
+            if isinstance(column, NumberColumn):
+                self._sources.append((table.numbers(place), None))
+                self._sources += [(np.broadcast_to(0.0, len(table)), None)] * column.marks_gaps
+                continue
+            codes = self.codes[place] = table.lookup(place, column.categories)
+            # With one input for two categories, "neither" cannot be said.
+            absent = codes < 0 if column.first_input else codes == MISSING
+            own = np.arange(column.first_input, len(column.categories), dtype=np.int32)[:, None]
+            self._sources.append((np.where(absent, column.fill, codes), own))
+        self.width = len(self.places)
+        check_limit(table.origin, self.width, MAX_COLUMNS, "inputs once encoded")
+        check_limit(table.origin, len(table) * self.width, MAX_CELLS, "cells once encoded")
+        self._matrix = None
+        in_order = not self.codes and self.places == list(range(self.width))
+        if table.matrix is not None and in_order and self.width <= table.matrix.shape[1]:
+            self._matrix = table.matrix[:, : self.width]
+
+    def __getitem__(self, rows: Rows) -> np.ndarray:
+        if self._matrix is not None:
+            return self._matrix[rows]
+        parts = [
+            cells[rows][None] if own is None else cells[rows] == own for cells, own in self._sources
+        ]
+        return np.concatenate(parts, dtype=np.float64).T
+
+    def in_blocks(self, count: int, work: Callable[[slice], T]) -> list[T]:
+        """`work` on each block of `count` rows."""
+        # Joining columns costs a call for each in every block, which longer blocks spread thin.
+        step = max(_BLOCK_CELLS * (1 if self._matrix is not None else 8) // self.width, 256)
+        return in_parallel(work, [slice(start, start + step) for start in range(0, count, step)])
+
+    def extremes(self, chosen: np.ndarray) -> np.ndarray:
+        """Each input's least and greatest value in the `chosen` rows, then in all rows."""
+        if self._matrix is not None:
+
+            def of_block(rows: slice) -> np.ndarray:
+                block = self[rows]
+                some = _ends(block[chosen[rows]]) if chosen[rows].any() else np.nan * block[[0, 0]]
+                return np.array([some, some if chosen[rows].all() else _ends(block)])
+
+            ends = np.concatenate(self.in_blocks(len(chosen), of_block), axis=1)
+            return np.concatenate([_ends(each) for each in ends])
+        each: list = []
+        for cells, own in self._sources:
+            if isinstance(cells, Pieces):
+                each.append(cells.extremes(chosen))
+            elif own is None:
+                each.append([*_ends(cells[chosen]), *_ends(cells)])
+            else:
+                only_category = len(own) == 1 and own.item() == 0
+                each += [(only_category, 1) * 2] * len(own)
+        return np.array(each, np.float64).T
+
+
+def in_parallel(work: Callable[..., T], items: Sequence) -> list[T]:
+    """NumPy and polars let go of the GIL, so threads use several cores."""
+    if len(items) < 4:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        return list(pool.map(work, items))
+
+
+def _ends(cells: np.ndarray) -> np.ndarray:
+    return np.array([np.fmin.reduce(cells), np.fmax.reduce(cells)], np.float64)
