@@ -16,7 +16,7 @@ from gateprop.errors import InputError
 from gateprop.files import MODEL, PathLike, check_outputs, write_files
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.choose_core import choose_core
-from gateprop.golden.learning.epochs import Plan
+from gateprop.golden.learning.plan import Plan
 from gateprop.golden.network.learner import FixedLearner, Pass, raw_rate
 from gateprop.golden.network.shape import Activation, Network
 from gateprop.golden.network.state import State, Weights

@@ -18,7 +18,7 @@ import safetensors.numpy
 from gateprop.data import Encoding
 from gateprop.declaration import native
 from gateprop.errors import InputError
-from gateprop.golden.learning.epochs import Plan
+from gateprop.golden.learning.plan import Plan
 from gateprop.golden.network.learner import Pass
 from gateprop.golden.network.shape import Network
 from gateprop.golden.network.state import State, Weights

@@ -7,7 +7,7 @@ the field of `Recipe`, and the estimators' parameter.
 from collections.abc import Sequence
 from typing import Annotated, Any, TypedDict
 
-from gateprop.declaration import Option
+from gateprop.declaration import Option, checked, declared
 from gateprop.declaration import native as native
 from gateprop.declaration import only as only
 from gateprop.declaration import refuse_unknown as refuse_unknown
@@ -98,6 +98,9 @@ class RecipeOptions(FormatOptions, total=False):
     margin: Annotated[float | None, Option(
         "a perceptron also learns from sums within +-M (default: 0, unless classes overlap)",
         metavar="M", section="training", estimators=("Perceptron",))]
+    dead_zone: Annotated[float | None, Option(
+        "learn nothing from a row whose errors are all within E (default: 0.0625 for classes)",
+        metavar="E", between=(0, 1), section="training", estimators=_MLPS)]
     seed: Annotated[int, Option(
         "of first weights, order and dither (default: {default})",
         default=0, between=(0, 2**32 - 1), section="training", estimators=_ALL)]
@@ -127,3 +130,7 @@ class CoreOptions(TypedDict, total=False):
 
 class TrainOptions(DataOptions, RecipeOptions, total=False):
     pass
+
+
+def checked_epochs(epochs: Any) -> int | None:
+    return checked("epochs", epochs, *declared(EpochOptions)["epochs"])

@@ -34,10 +34,14 @@ def score(
     """`evaluate` gives the last layer's sums and outputs. No rows have no score."""
     if not len(rows):
         return None
-    sums, outputs = evaluate(rows.inputs)
     if encoding.task != "regress":
         one_hot = encoding.task == "classify" and encoding.outputs > 1
-        return Score(accuracy=float(rows_right(sums, rows.targets, one_hot=one_hot).mean()))
+        right = sum(
+            int(rows_right(evaluate(block.inputs)[0], block.targets, one_hot=one_hot).sum())
+            for block in rows.blocks()
+        )
+        return Score(accuracy=right / len(rows))
+    outputs = evaluate(rows.inputs)[1]
     with np.errstate(all="ignore"):  # A float network can diverge, and a target can be constant.
         squared = np.square(outputs - rows.targets).mean(axis=0)
         rmse = np.mean(np.sqrt(squared) / np.abs(encoding.target_scale))

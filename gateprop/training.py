@@ -1,7 +1,8 @@
 """A run of training: the model that it starts from, the epochs, and how it went."""
 
+import itertools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
@@ -11,19 +12,33 @@ import numpy as np
 from gateprop.data import Dataset, Examples, Source, load_dataset
 from gateprop.data.notes import warn
 from gateprop.declaration import declared
-from gateprop.defaults.choices import Recipe, design, initial_weights
-from gateprop.defaults.table_facts import Problem
+from gateprop.defaults.choices import Recipe
+from gateprop.defaults.first_weights import first_weights
+from gateprop.defaults.new_network import design
+from gateprop.defaults.table_facts import TableFacts
 from gateprop.errors import InputError
 from gateprop.files import PathLike
-from gateprop.golden.learning.epochs import Fit, Outcome, fit, judge
-from gateprop.golden.network.learner import FixedLearner, Pass
+from gateprop.golden.learning.epochs import Fit, fit, reaches_goal
+from gateprop.golden.network.learner import FixedLearner
 from gateprop.golden.network.reference import FloatLearner
 from gateprop.golden.network.state import State, Weights
 from gateprop.golden.network.workspace import SATURATION_KINDS, WEIGHT
 from gateprop.model import Model, as_model
-from gateprop.options import DataOptions, RecipeOptions, TrainOptions, only, refuse_unknown
+from gateprop.options import (
+    DataOptions,
+    RecipeOptions,
+    TrainOptions,
+    checked_epochs,
+    only,
+    refuse_unknown,
+)
 from gateprop.progress import Progress, silent
 from gateprop.scoring import Score, score
+from gateprop.training_rows import TrainingRows
+from gateprop.verdict import Outcome, Run, judge
+
+_MOST_STARTS = 16
+_MOST_TRIAL_WORK = 400_000_000  # Samples times weights, over all the starts: about a second.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,6 +48,7 @@ class Start:
     model: Model
     dataset: Dataset
     real_weights: Weights  # Where the float reference starts.
+    rate_shares: np.ndarray | None = None  # Of the rate, for each training row.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -93,26 +109,54 @@ def prepare(
         if fixed_already := {name for name in choices if not known[name][1].resumable}:
             raise InputError(f"a model that goes on training keeps its {min(fixed_already)}")
         changes = {name: value for name, value in choices.items() if value is not None}
-        model = replace(model, plan=replace(model.plan, **changes))
+        model = resumed_with(model, **changes)
         dataset = as_dataset(data, encoding=model.encoding, **only(DataOptions, options))
         return Start(model=model, dataset=dataset, real_weights=model.latest.real_weights)
 
     recipe = Recipe(**choices)
     dataset = as_dataset(data, bipolar=recipe.bipolar, **only(DataOptions, options))
-    network, plan = design(recipe, problem_of(dataset, recipe))
-    real = initial_weights(recipe, network, plan)
-    raw = tuple(layer.weight.quantize(w) for layer, w in zip(network.layers, real, strict=True))
-    state = State(raw, recipe.seed)
-    model = Model(network=network, encoding=dataset.encoding, state=state, plan=plan)
-    return Start(model=model, dataset=dataset, real_weights=real)
+    facts = facts_of(dataset, recipe)
+    network, plan = design(recipe, facts)
+
+    def start_at(real: Weights) -> Start:
+        pairs = zip(network.matrices, real, strict=True)
+        state = State(tuple(stage.weight.quantize(w) for stage, w in pairs), recipe.seed)
+        model = Model(network=network, encoding=dataset.encoding, state=state, plan=plan)
+        return Start(model=model, dataset=dataset, real_weights=real)
+
+    starts = map(start_at, first_weights(recipe, network, plan, truth_table=facts.truth_table))
+    if not (plan.goal and recipe.init == "glorot" and len(network.layers) > 1):
+        return next(starts)
+    affordable = _MOST_TRIAL_WORK // (plan.epochs * facts.rows * network.weight_count)
+    if affordable < 2:
+        return next(starts)
+    return _first_to_reach_goal(itertools.islice(starts, min(affordable, _MOST_STARTS)))
 
 
-def problem_of(dataset: Dataset, recipe: Recipe) -> Problem:
-    return Problem.of(
-        dataset.train.inputs,
-        dataset.train.targets,
+def resumed_with(model: Model, **changes: Any) -> Model:
+    """The model with another `rate` or `decay`. A decay that users give counts from epoch 0."""
+    timing: dict[str, Any] = {"decays_last": False, "hold": 0} if "decay" in changes else {}
+    return replace(model, plan=replace(model.plan, **changes | timing))
+
+
+def _first_to_reach_goal(starts: Iterator[Start]) -> Start:
+    """Or else the one that comes nearest. From some starts, descent ends in a local minimum."""
+    errors = {}
+    for start in starts:
+        model = start.model
+        learner = FixedLearner(model.network, model.state)
+        rows = TrainingRows(model, start.dataset.train, learner)
+        last = fit(learner, rows, model.plan, model.state.seed).history[-1]
+        if reaches_goal(last, model.plan):
+            return start
+        errors[start] = last.error
+    return min(errors, key=errors.__getitem__)
+
+
+def facts_of(dataset: Dataset, recipe: Recipe) -> TableFacts:
+    return TableFacts.of(
+        dataset.train,
         regression=dataset.encoding.task == "regress",
-        truth_table=dataset.truth_table,
         test_overlap=recipe.perceptron and recipe.margin is None,
     )
 
@@ -134,7 +178,10 @@ def train_from(
     watch: Callable[[int, FixedLearner], None] | None = None,
 ) -> Training:
     """`watch` sees the learner before each epoch, with that epoch's number."""
-    model, rows = start.model, start.dataset.train
+    epochs, model = checked_epochs(epochs), start.model
+    total = model.plan.epochs if epochs is None else epochs
+    model = replace(model, plan=model.plan.ending_at(len(model.history) + total))
+    start = replace(start, model=model)
     learner = FixedLearner(model.network, model.latest_state)
     before_last_epoch = learner.state
     abandoned = threading.Event()
@@ -142,7 +189,6 @@ def train_from(
     def before_epoch(epoch: int) -> None:
         nonlocal before_last_epoch
         before_last_epoch = learner.state
-        total = model.plan.epochs if epochs is None else epochs
         progress("training", epoch - len(model.history), total)
         if watch:
             watch(epoch, learner)
@@ -150,12 +196,13 @@ def train_from(
     with ThreadPoolExecutor(1) as pool:
         reference = pool.submit(_fit_float, start, epochs, abandoned) if compare_float else None
         try:
-            inputs, targets = raw_examples(model, rows, learner)
-            earlier = Fit(model.history, model.state.weights)
             result = fit(
-                *(learner, inputs, targets, model.plan, model.state.seed),
+                learner,
+                TrainingRows(model, start.dataset.train, learner, start.rate_shares),
+                model.plan,
+                model.state.seed,
                 epochs=epochs,
-                earlier=earlier,
+                earlier=Fit(model.history, model.state.weights),
                 before_epoch=before_epoch,
             )
             float_fit = reference.result() if reference else None
@@ -168,10 +215,17 @@ def train_from(
     trained = replace(model, state=best, history=result.history, latest_weights=kept_apart)
     test = start.dataset.test
     float_model = FloatLearner(model.network, float_fit.weights) if float_fit else None
+    run = Run(
+        model=trained,
+        rows=start.dataset.train,
+        first_epoch=len(model.history),
+        before_last_epoch=before_last_epoch.weights,
+        weights_saturated=bool(learner.saturations[:, WEIGHT].any()),
+    )
     return Training(
         model=trained,
         start=start,
-        outcome=_outcome(trained, start.dataset, result.history, learner),
+        outcome=judge(run),
         fixed=score(model.encoding, test, trained.evaluate),
         float=score(model.encoding, test, float_model.predict) if float_model else None,
         float_fit=float_fit,
@@ -196,27 +250,13 @@ def _fit_float(start: Start, epochs: int | None, abandoned: threading.Event) -> 
         if abandoned.is_set():
             raise CancelledError
 
-    model, rows = start.model, start.dataset.train
-    learner = FloatLearner(model.network, start.real_weights)
+    model = start.model
     return fit(
-        *(learner, rows.inputs, model.targets_for(rows.targets), model.plan, model.state.seed),
+        FloatLearner(model.network, start.real_weights),
+        TrainingRows(model, start.dataset.train, None, start.rate_shares),
+        model.plan,
+        model.state.seed,
         epochs=epochs,
         earlier=Fit(model.history, start.real_weights),
         before_epoch=give_up_if_abandoned,
-    )
-
-
-def _outcome(
-    model: Model, dataset: Dataset, history: tuple[Pass, ...], learner: FixedLearner
-) -> Outcome:
-    exact = dataset.truth_table and model.encoding.task != "regress"
-    on_table = score(model.encoding, dataset.train, model.evaluate) if exact else None
-    return judge(
-        model.network,
-        history,
-        model.plan,
-        guessing_error=float(model.targets_for(dataset.train.targets).var(axis=0).sum()),
-        must_be_exact=exact,
-        all_right=on_table is not None and on_table.accuracy == 1,
-        weights_saturated=bool(learner.saturations[:, WEIGHT].any()),
     )

@@ -11,7 +11,7 @@ from gateprop.data import Dataset
 from gateprop.golden.bench.actions import Action, Samples, Settle
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.bench.replay import through_ports
-from gateprop.golden.learning.epochs import epoch_orders
+from gateprop.golden.learning.row_order import epoch_orders
 from gateprop.golden.network.learner import raw_rate
 from gateprop.golden.network.state import State
 from gateprop.model import Model

@@ -11,10 +11,11 @@ from sklearn.datasets import load_digits, make_friedman1
 
 from gateprop import train
 from gateprop.data import load_dataset
-from gateprop.defaults.choices import Recipe, design
-from gateprop.defaults.table_facts import Problem
-from gateprop.golden.learning.epochs import Outcome
+from gateprop.defaults.choices import Recipe
+from gateprop.defaults.new_network import design
+from gateprop.defaults.table_facts import TableFacts
 from gateprop.golden.network.learner import raw_rate
+from gateprop.verdict import Outcome
 
 
 def truth_table(inputs, function):
@@ -244,7 +245,7 @@ def test_resumed_training_equals_training_straight_through(options):
 def test_default_formats_fit_a_16_by_16_multiplier(
     rows, inputs, outputs, peak, regression, activation, hidden
 ):
-    problem = Problem(
+    problem = TableFacts(
         rows=rows,
         inputs=inputs,
         outputs=outputs,

@@ -13,10 +13,17 @@ from gateprop.errors import InputError
 from gateprop.files import PathLike, check_folder, write_files
 from gateprop.golden.bench.actions import Action, Load, ReadBack, Stalls
 from gateprop.golden.bench.architecture import Architecture
-from gateprop.golden.learning.epochs import check_epochs, epoch_order
+from gateprop.golden.learning.row_order import epoch_order
 from gateprop.golden.network.learner import FixedLearner
 from gateprop.model import Model
-from gateprop.options import CoreOptions, RecipeOptions, TrainOptions, only, refuse_unknown
+from gateprop.options import (
+    CoreOptions,
+    RecipeOptions,
+    TrainOptions,
+    checked_epochs,
+    only,
+    refuse_unknown,
+)
 from gateprop.progress import Progress, silent
 from gateprop.report.advice import Advice, advise
 from gateprop.report.page import possible_files, report_files
@@ -87,7 +94,7 @@ def run(
     the report and a waveform are written.
     """
     refuse_unknown(RunOptions, options)
-    check_epochs(epochs or 0)
+    epochs = checked_epochs(epochs)
     inputs = [data, options.get("test")]
     check_folder(output, folder_files(), inputs)
     start = prepare(data, resume, **only(TrainOptions, options))

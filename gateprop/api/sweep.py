@@ -12,17 +12,24 @@ import numpy as np
 
 from gateprop.api.run import Run, RunOptions, folder_files, run
 from gateprop.data import Dataset, Source
-from gateprop.defaults.choices import Recipe, design
+from gateprop.defaults.choices import Recipe
+from gateprop.defaults.new_network import design
 from gateprop.errors import InputError
 from gateprop.files import PathLike, check_folder, write_files
-from gateprop.golden.learning.epochs import check_epochs
 from gateprop.golden.network.shape import Rounding
-from gateprop.options import CoreOptions, DataOptions, RecipeOptions, only, refuse_unknown
+from gateprop.options import (
+    CoreOptions,
+    DataOptions,
+    RecipeOptions,
+    checked_epochs,
+    only,
+    refuse_unknown,
+)
 from gateprop.progress import Progress, silent
 from gateprop.sweeping.comparison import Comparison
 from gateprop.sweeping.trials import FOLDS, Candidate, Point, memory_bits, trial
 from gateprop.sweeping.workers import workers
-from gateprop.training import as_dataset, prepare, problem_of
+from gateprop.training import as_dataset, facts_of, prepare
 
 FIGURE_FILE, TABLE_FILE = "sweep.svg", "sweep.csv"
 MAX_SEEDS = 1000
@@ -69,7 +76,7 @@ def sweep(
     """
     refuse_unknown(RunOptions, options)
     _check_numbers(seeds, max_loss, jobs)
-    check_epochs(epochs or 0)
+    epochs = checked_epochs(epochs)
     check_folder(output, [FIGURE_FILE, TABLE_FILE, *folder_files()], [data, options.get("test")])
     lists = (_distinct(weight_bits), _distinct(activation_frac), _distinct(rounding))
     candidates = [Candidate(*each) for each in itertools.product(*lists)]
@@ -130,7 +137,7 @@ def _distinct(values: Any) -> list[Any]:
 
 
 def _memories(dataset: Dataset, recipes: Sequence[Recipe]) -> list[int]:
-    problem = problem_of(dataset, recipes[0])
+    problem = facts_of(dataset, recipes[0])
     return [memory_bits(design(recipe, problem)[0]) for recipe in recipes]
 
 

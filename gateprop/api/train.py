@@ -4,9 +4,8 @@ from typing import Unpack
 
 from gateprop.data import Dataset, Source
 from gateprop.files import MODEL, PathLike, check_outputs
-from gateprop.golden.learning.epochs import check_epochs
 from gateprop.model import Model
-from gateprop.options import TrainOptions
+from gateprop.options import TrainOptions, checked_epochs
 from gateprop.progress import Progress, silent
 from gateprop.training import Training, prepare, train_from
 
@@ -23,7 +22,7 @@ def train(
 ) -> Training:
     """Train a new model on `data`, or go on with `resume`, and save it as `output` if given."""
     check_outputs((output, MODEL), inputs=[data, options.get("test")])
-    check_epochs(epochs or 0)
+    epochs = checked_epochs(epochs)
     start = prepare(data, resume, **options)
     training = train_from(start, epochs, compare_float=compare_float, progress=progress)
     if output is not None:

@@ -10,12 +10,12 @@ from gateprop.board.errors import BoardMismatchError, LinkError
 from gateprop.board.ports import Port
 from gateprop.data import Dataset, Source, load_inputs
 from gateprop.files import MODEL, PathLike, check_outputs
-from gateprop.golden.learning.epochs import MAX_EPOCHS, check_epochs, epoch_order
+from gateprop.golden.learning.row_order import epoch_order
 from gateprop.golden.network.fixed import STEP_MASK
 from gateprop.golden.network.learner import FixedLearner
 from gateprop.golden.network.state import State, flatten
 from gateprop.model import Model, as_model
-from gateprop.options import Columns, DataOptions, only, refuse_unknown
+from gateprop.options import MAX_EPOCHS, Columns, DataOptions, checked_epochs, only, refuse_unknown
 from gateprop.progress import Progress, silent
 from gateprop.training import Start, Training, prepare, raw_examples, train_from
 from gateprop.verification import training_samples
@@ -91,7 +91,7 @@ def train(
     `output` is written only if the board's weights and mistakes are the golden model's.
     """
     refuse_unknown(BoardOptions, options)
-    check_epochs(epochs or 0)
+    epochs = checked_epochs(epochs)
     check_outputs((output, MODEL), inputs=[data, options.get("test")])
     model = as_model(model)
     with connect(port, model, progress, options) as session:
@@ -103,7 +103,9 @@ def train(
         training = train_from(start, epochs, compare_float=False, progress=progress)
         inputs, targets = raw_examples(model, start.dataset.train)
         samples = len(training.epochs) * len(inputs)
-        batches = training_samples(start.model, inputs, targets, len(model.history), range(samples))
+        batches = training_samples(
+            training.model, inputs, targets, len(model.history), range(samples)
+        )
 
         session.load(model.latest_state)
         began = session.link.port.now()

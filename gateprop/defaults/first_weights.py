@@ -1,24 +1,37 @@
 """Where descent starts: Glorot's weights, adjusted to what feeds each layer."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from gateprop.golden.learning.epochs import Plan
-from gateprop.golden.network.shape import Activation, Network, Stage
+from gateprop.defaults.choices import Recipe
+from gateprop.golden.learning.plan import Plan
+from gateprop.golden.network.activations import Activation
+from gateprop.golden.network.shape import Network
+from gateprop.golden.network.state import Weights
 
-_NARROW = 3  # A hidden layer of at most so many units has none to spare.
-_BEND = {Activation.SIGMOID: (2.0, 0.88), Activation.TANH: (1.0, 0.76)}  # A sum and its output.
+
+def first_weights(
+    recipe: Recipe, network: Network, plan: Plan, *, truth_table: bool
+) -> Iterator[Weights]:
+    """One draw of real weights after another. NumPy promises never to change RandomState's."""
+    random = np.random.RandomState(recipe.seed)
+    while True:
+        matrices = [random.random_sample((stage.rows, stage.neurons)) for stage in network.stages]
+        if recipe.init == "glorot":
+            matrices = _scaled([2 * draw - 1 for draw in matrices], network, plan, truth_table)
+        for matrix in matrices:
+            matrix[0] *= network.bias
+        yield tuple(matrices)
 
 
-def first_weights(network: Network, plan: Plan, noise: list[np.ndarray]) -> list[np.ndarray]:
+def _scaled(
+    noise: list[np.ndarray], network: Network, plan: Plan, truth_table: bool
+) -> list[np.ndarray]:
     """`noise` is uniform in [-1, 1), and has the weights' shapes."""
     if network.is_perceptron:
         return [matrix * plan.rate / 2 for matrix in noise]
-    truth_table = plan.goal > 0  # No other table can be learned without error.
-    if truth_table and _is_narrow(network):
-        return _corner_cutters(network.stages[0], noise)
-
     matrices = [
         matrix * math.sqrt(6 / (stage.fan_in + stage.neurons))
         for stage, matrix in zip(network.stages, noise, strict=True)
@@ -37,20 +50,3 @@ def first_weights(network: Network, plan: Plan, noise: list[np.ndarray]) -> list
             matrix[1:] *= 4
             matrix[0] = -matrix[1:].sum(axis=0) / 2
     return matrices
-
-
-def _is_narrow(network: Network) -> bool:
-    first = network.layers[0]
-    two_layers = len(network.layers) == 2 and network.outputs == 1
-    return two_layers and first.neurons <= _NARROW and first.activation.has_table and network.bias
-
-
-def _corner_cutters(first: Stage, noise: list[np.ndarray]) -> list[np.ndarray]:
-    """Each hidden unit starts on its upper bend with an equal say, and learns to cut off a corner.
-
-    From a random start, units that few often end up on the same corner.
-    """
-    total, output = _BEND[first.activation]
-    hidden, last = 0.3 * total * noise[0], np.full_like(noise[1], total)
-    hidden[0], last[0] = total, -first.neurons * total * output
-    return [hidden, last]

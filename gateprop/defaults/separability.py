@@ -2,20 +2,27 @@
 
 import numpy as np
 
+from gateprop.data import Examples
+
 _MOST_ROWS = 20_000
 _MOST_WORK = 500_000_000  # Rows times outputs times inputs squared: about two seconds.
 _ROUNDING = 1e-9
 
 
-def classes_overlap(inputs: np.ndarray, targets: np.ndarray) -> bool:
+def classes_overlap(rows: Examples) -> bool:
     """Whether, for some output, no line has "yes" on one side and "no" on the other.
 
     A large table is judged by an even spread of its rows, so `False` proves nothing.
     """
-    affordable = _MOST_WORK // (targets.shape[1] * inputs.shape[1] ** 2)
-    stride = -(-len(inputs) // min(max(affordable, 1), _MOST_ROWS))
-    points = np.insert(inputs[::stride].astype(np.float64), 0, 1, axis=1)
-    return any(_surround_origin(points.T * np.where(yes, 1, -1)) for yes in targets[::stride].T > 0)
+    affordable = _MOST_WORK // (rows.outputs * rows.inputs.shape[1] ** 2)
+    spread = rows.take(slice(None, None, -(-len(rows) // min(max(affordable, 1), _MOST_ROWS))))
+    points = np.insert(spread.inputs.astype(np.float64), 0, 1, axis=1)
+    classes = spread.class_indices
+    answers = (
+        spread.targets[:, output] > 0 if classes is None else classes == output
+        for output in range(rows.outputs)
+    )
+    return any(_surround_origin(points.T * np.where(yes, 1, -1)) for yes in answers)
 
 
 def _surround_origin(points: np.ndarray) -> bool:

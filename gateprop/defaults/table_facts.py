@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gateprop.data import Examples
 from gateprop.defaults.separability import classes_overlap
 
 
 @dataclass(frozen=True, kw_only=True)
-class Problem:
+class TableFacts:
     """Of the training rows alone."""
 
     rows: int
@@ -19,20 +20,13 @@ class Problem:
     peak_energy: float  # The largest such sum.
     target_peak: float
     regression: bool
-    truth_table: bool
+    truth_table: bool  # See `states_logic_function`.
     measured: bool  # Some input lies outside 0 to 1, where pixels and categories stay.
     overlapping: bool  # No line separates the classes. It is tested only where that matters.
 
     @classmethod
-    def of(
-        cls,
-        inputs: np.ndarray,
-        targets: np.ndarray,
-        *,
-        regression: bool,
-        truth_table: bool,
-        test_overlap: bool,
-    ) -> "Problem":
+    def of(cls, rows: Examples, *, regression: bool, test_overlap: bool) -> "TableFacts":
+        inputs, truth_table = rows.inputs, states_logic_function(rows)
         lowest, highest = float(inputs.min()), float(inputs.max())
         # Whole sixteenths add up exactly in any order, so every machine finds the same defaults.
         blocks = np.array_split(inputs, inputs.size // (1 << 18) + 1)
@@ -41,13 +35,30 @@ class Problem:
         return cls(
             rows=len(inputs),
             inputs=inputs.shape[1],
-            outputs=targets.shape[1],
+            outputs=rows.outputs,
             input_peak=max(highest, -lowest),
             input_energy=float(energies.mean()),
             peak_energy=float(energies.max()),
-            target_peak=float(np.abs(targets).max()),
+            target_peak=float(np.abs(rows.targets).max()) if regression else 1.0,
             regression=regression,
             truth_table=truth_table,
             measured=not (truth_table or 0 <= lowest <= highest <= 1),
-            overlapping=test_overlap and not truth_table and classes_overlap(inputs, targets),
+            overlapping=test_overlap and not truth_table and classes_overlap(rows),
         )
+
+
+def states_logic_function(rows: Examples) -> bool:
+    """Whether the rows are a truth table, perhaps with repeats, or at least half of one.
+
+    Such rows have no noise to overfit, so they are learned until every one is right.
+    """
+    combinations = 2 ** rows.inputs.shape[1]
+    if 2 * len(rows) < combinations:
+        return False
+    low, high = (rows.inputs == end for end in (rows.inputs.min(axis=0), rows.inputs.max(axis=0)))
+    if not (low ^ high).all():
+        return False
+    codes = high @ (1 << np.arange(high.shape[1]))
+    _, first_seen, combination = np.unique(codes, return_index=True, return_inverse=True)
+    consistent = np.array_equal(rows.stored_targets, rows.stored_targets[first_seen[combination]])
+    return consistent and 2 * len(first_seen) >= combinations

@@ -17,10 +17,10 @@ import gateprop
 from gateprop.errors import InputError
 from gateprop.estimators.warm_up import WarmUp
 from gateprop.files import PathLike
-from gateprop.golden.learning.epochs import Outcome
 from gateprop.model import MOST_SATURATED, Model, as_model
 from gateprop.options import TrainOptions, only
 from gateprop.training import Training, prepare, train_from
+from gateprop.verdict import Outcome
 
 
 class NetworkEstimator(BaseEstimator, ABC):

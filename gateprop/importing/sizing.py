@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gateprop.defaults.choices import rate_format
+from gateprop.defaults.number_formats import rate_format
 from gateprop.errors import InputError
-from gateprop.golden.learning.epochs import Plan
+from gateprop.golden.learning.plan import Plan
 from gateprop.golden.network.shape import Activation, Layer, Network
 from gateprop.golden.numbers.formats import Format
 from gateprop.importing.bounds import output_bounds

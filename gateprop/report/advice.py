@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from gateprop.data import Encoding, Examples
-from gateprop.defaults.choices import COARSE_FRAC, Recipe
+from gateprop.defaults.choices import Recipe
+from gateprop.defaults.number_formats import COARSE_FRAC
 from gateprop.errors import InputError
 from gateprop.golden.learning.epochs import rows_right
 from gateprop.golden.network.shape import MAX_TABLE_FRAC, Network

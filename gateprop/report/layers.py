@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gateprop.data import Examples
-from gateprop.golden.learning.epochs import epoch_order
+from gateprop.golden.learning.row_order import epoch_order
 from gateprop.golden.network import fixed
 from gateprop.golden.network.learner import raw_rate
 from gateprop.golden.network.packing import pack, word_type

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gateprop.data import Examples
-from gateprop.golden.learning.epochs import epoch_order
+from gateprop.golden.learning.row_order import epoch_order
 from gateprop.golden.network.reference import FloatLearner
 from gateprop.training import Training
 

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from gateprop.data import Encoding
-from gateprop.golden.learning.epochs import Plan
+from gateprop.golden.learning.plan import Plan
 from gateprop.model import Model
 from gateprop.sim.drivers.verilog_simulators import find_program
 from tests.designs import random_state

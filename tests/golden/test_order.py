@@ -3,7 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateprop.golden.learning.epochs import MAX_EPOCHS, epoch_order, epoch_orders
+from gateprop.golden.learning.row_order import epoch_order, epoch_orders
+from gateprop.options import MAX_EPOCHS
 
 
 def splitmix64(index):

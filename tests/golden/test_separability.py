@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
+from gateprop.data import Examples
 from gateprop.defaults.separability import classes_overlap
 
 
@@ -22,12 +23,14 @@ def test_it_agrees_with_linear_programming(rows, inputs, outputs, seed):
         random.integers(-2, 3, (rows, inputs)),
         random.integers(2, size=(rows, outputs)),
     )
-    assert classes_overlap(table, targets) != all(a_line_separates(table, y) for y in targets.T)
+    assert classes_overlap(Examples(table, targets)) != all(
+        a_line_separates(table, y) for y in targets.T
+    )
 
 
 def test_a_long_table_with_a_hairline_gap_does_not_overlap_but_a_noisy_one_does():
     random = np.random.default_rng(0)
     table = random.normal(size=(100_000, 3)).astype(np.float32)
     sums = table @ [[1], [-2], [0.5]] + 0.3
-    assert not classes_overlap(table, sums > 0)
-    assert classes_overlap(table, sums + random.normal(0, 0.1, sums.shape) > 0)
+    assert not classes_overlap(Examples(table, sums > 0))
+    assert classes_overlap(Examples(table, sums + random.normal(0, 0.1, sums.shape) > 0))
