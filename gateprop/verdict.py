@@ -19,6 +19,7 @@ _FEWEST_TO_OSCILLATE = 50
 # Errors, as shares of a guess's: that of always answering with the mean target.
 _NEGLIGIBLE = 0.02
 _NO_CHANGE = 0.04
+_SMALL = 0.1
 _NEAR_A_GUESS = 0.9
 _DIVERGED = 1.5
 
@@ -108,15 +109,17 @@ def _judge_curve(
     far_off = not latest <= _DIVERGED * guess + plan.goal  # Written so as to catch NaN.
     if far_off and not (falling and epochs < plan.epochs):
         return Outcome.DIVERGED
+    if not falling and latest > _SMALL * guess and _share_at_range_ends(model) > 0.1:
+        return Outcome.SATURATED
     # Real data has noise, so its error levels off above zero; but below a guess's.
     if not (falling or exact) and max(latest, errors[-1]) <= _NEAR_A_GUESS * guess:
-        return Outcome.SATURATED if _share_at_range_ends(model) > 0.1 else Outcome.CONVERGED
+        return Outcome.CONVERGED
     if _has_decayed_away(model):
         return Outcome.DECAYED
     # Descent often starts on a plateau, so a short run has not shown that it is stuck.
     if falling or epochs < plan.epochs / 4:
         return Outcome.UNFINISHED
-    return Outcome.SATURATED if _share_at_range_ends(model) > 0.1 else Outcome.STALLED
+    return Outcome.STALLED
 
 
 def _judge_perceptron(run: Run) -> Outcome:
