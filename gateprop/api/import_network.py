@@ -80,7 +80,7 @@ def import_network(
         rate=native(rate),
         seed=native(seed),
     )
-    original = read_network(source, activations)
+    original = read_network(source, activations, data)
     task = task or ("classify" if labels is not None else original.task)
     if task is not None:
         check_task(original, task)
@@ -88,7 +88,7 @@ def import_network(
         sample = random_sample(original, input_range)
     else:
         sample = read_sample(data, original, task, target, drop)
-    notes = list(sample.notes)
+    notes = [*original.notes, *sample.notes]
     if task is None:
         task, evidence = guess_task(original, sample)
         check_task(original, task)
@@ -116,7 +116,7 @@ def import_network(
             "the same class wins, and further learning uses logistic outputs"
         )
     agreement = compare(model, original, sample)
-    if not agreement.is_close:
+    if not agreement.is_close and not original.is_quantised:
         advice = "more --weight-bits or --activation-frac" + " or --data" * (data is None)
         notes.append(f"the model strays from its original: try {advice}")
     if output is not None:

@@ -38,9 +38,9 @@ def output_bounds(original: Original, low: np.ndarray, high: np.ndarray) -> list
 def _enclosing_lines(layer: Dense, least: np.ndarray, most: np.ndarray) -> tuple[np.ndarray, ...]:
     """The slope and the two intercepts of parallel lines that hold each activation between them."""
     slope = np.zeros(len(least))
-    if layer.is_piecewise_linear:
+    if layer.is_scalable:
         rise = layer.activate(most) - layer.activate(least)
         np.divide(rise, most - least, out=slope, where=most > least)
-    sums = np.array([least, most, *(np.clip(bend, least, most) for bend in layer.bends)])
+    sums = np.array([least, most, np.clip(0, least, most)])  # Such a layer bends only at 0.
     gaps = layer.activate(sums) - slope * sums
     return slope, gaps.min(axis=0), gaps.max(axis=0)

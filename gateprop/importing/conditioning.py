@@ -7,38 +7,43 @@ import numpy as np
 from scipy.sparse.linalg import lsqr
 
 from gateprop.data.scaling import standardise
-from gateprop.golden.network.shape import Activation
+from gateprop.golden.network.activations import Activation
 from gateprop.importing.original import Dense, Original, Scaling
 
 _COMFORTABLE_PEAKS = (0.5, 64)
 _RIDGE = 0.01  # Relative to the mean variance of the last layer's inputs.
 
 
-def with_logistic_outputs(original: Original, rows: np.ndarray) -> Original:
-    """Logistic units on the logits, which first are shifted to put 0 between the best two.
+def with_logistic_outputs(original: Original, *, rivals: bool) -> Original:
+    """Logistic units on a linear last layer, whose sums are taken for logits."""
+    last = original.layers[-1].before(original.target_scaling.inverse)
+    last = replace(last, activation=Activation.SIGMOID, grid=None)
+    softmax = rivals and original.outputs > 1
+    return replace(original.with_layer(-1, last), target_scaling=Scaling(), softmax=softmax)
+
+
+def with_level_logits(original: Original, rows: np.ndarray) -> Original:
+    """A softmax's logits, shifted to put 0 between the best two.
 
     A softmax ignores whatever is added to all of its logits, so training leaves their level
     anywhere; logistic units would spend their first updates, and the hidden layers, on moving it.
     The shift is one linear function of the layer's inputs, so no winner or softmax changes.
     """
-    weights = original.layers[-1].weights
-    if original.outputs > 1:
-        weights = weights - weights.mean(axis=1, keepdims=True)
-        inputs = original.signals(rows)[-2]
-        between = np.sort(Dense(weights).sums(inputs), axis=1)[:, -2:].mean(axis=1)
-        mean = inputs.mean(axis=0)
-        # The second term keeps the slopes small when the rows are few.
-        damping = math.sqrt(inputs.var(axis=0).mean() * (_RIDGE * len(rows) + 1))
-        slopes = lsqr(inputs - mean, between - between.mean(), damping, iter_lim=200)[0]
-        weights = weights - np.r_[between.mean() - mean @ slopes, slopes][:, None]
-    logistic = original.with_layer(-1, Dense(weights, Activation.SIGMOID))
-    return replace(logistic, softmax=original.outputs > 1)
+    last, inputs = original.layers[-1], original.signals(rows)[-2]
+    weights = last.weights - last.weights.mean(axis=1, keepdims=True)
+    between = np.sort(Dense(weights).sums(inputs), axis=1)[:, -2:].mean(axis=1)
+    mean = inputs.mean(axis=0)
+    # The second term keeps the slopes small when the rows are few.
+    damping = math.sqrt(inputs.var(axis=0).mean() * (_RIDGE * len(rows) + 1))
+    slopes = lsqr(inputs - mean, between - between.mean(), damping, iter_lim=200)[0]
+    weights = weights - np.r_[between.mean() - mean @ slopes, slopes][:, None]
+    return original.with_layer(-1, replace(last, weights=weights))
 
 
 def with_standard_outputs(original: Original, rows: np.ndarray) -> Original:
     """Outputs of deviation 1 on `rows`, as those of a regression trained here have."""
     last = original.layers[-1]
-    if not last.is_piecewise_linear:
+    if not last.is_scalable:
         return original
     outputs = original.signals(rows)[-1]
     offset, scale = standardise(outputs, np.abs(outputs).max(axis=0))
@@ -76,7 +81,7 @@ def with_balanced_neurons(original: Original, rows: np.ndarray) -> Original:
 def _with_gains(original: Original, index: int, gains: np.ndarray | float) -> Original:
     """A hidden layer's outputs times the powers of two nearest `gains`, where that is possible."""
     layer, above = original.layers[index : index + 2]
-    if not layer.is_piecewise_linear:
+    if not layer.is_scalable:
         return original
     scaling = Scaling(scale=2.0 ** np.round(np.log2(gains)))
     original = original.with_layer(index, layer.before(scaling))

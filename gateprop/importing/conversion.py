@@ -10,14 +10,14 @@ from gateprop.data.columns import TargetColumn, ValueColumn
 from gateprop.data.scaling import fit_scaling
 from gateprop.defaults.choices import Recipe
 from gateprop.errors import InputError
-from gateprop.golden.network.shape import Activation
+from gateprop.golden.network.activations import Activation
 from gateprop.golden.network.state import State
 from gateprop.golden.numbers.formats import Format
 from gateprop.importing import conditioning
 from gateprop.importing.agreement import fixed_answers
 from gateprop.importing.original import Dense, Original, Scaling
 from gateprop.importing.sample import Sample
-from gateprop.importing.sizing import Widths, design, weight_format
+from gateprop.importing.sizing import Widths, design, own_weight_format, weight_format
 from gateprop.model import Model
 
 # The first of each fit 16 x 16 multipliers. Each two bits make the tables eight times as large.
@@ -43,14 +43,7 @@ class Choices:
 
 def convert(original: Original, plain: Encoding, sample: Sample, choices: Choices) -> Model:
     """The first candidate that is close enough; a later one has to be clearly closer."""
-    if plain.task == "regress":
-        original = conditioning.with_standard_outputs(original, sample.rows)
-    elif original.layers[-1].activation is Activation.LINEAR and plain.task == "classify":
-        original = conditioning.with_logistic_outputs(original, sample.rows)
-    elif original.layers[-1].activation is Activation.LINEAR:
-        last = replace(original.layers[-1], activation=Activation.SIGMOID)
-        original = replace(original.with_layer(-1, last), softmax=False)
-    original = conditioning.with_moderate_signals(original, sample.rows)
+    original = _conditioned(original, plain.task, sample.rows)
     regress = plain.task == "regress"
     negligible, tolerable = _QUANTITY_ERRORS if regress else _CLASS_ERRORS
     exact = original.signals(sample.rows)[-1] if regress else original.evaluate(sample.rows)[0]
@@ -77,6 +70,17 @@ def convert(original: Original, plain: Encoding, sample: Sample, choices: Choice
     return best
 
 
+def _conditioned(original: Original, task: str, rows: np.ndarray) -> Original:
+    """Weights that the source rounded stay as they are, so that they keep to its grid."""
+    if task != "regress" and original.layers[-1].activation is Activation.LINEAR:
+        original = conditioning.with_logistic_outputs(original, rivals=task == "classify")
+    if task == "regress" and not original.layers[-1].quantised:
+        original = conditioning.with_standard_outputs(original, rows)
+    elif original.softmax and not original.layers[-1].quantised:
+        original = conditioning.with_level_logits(original, rows)
+    return original if original.is_quantised else conditioning.with_moderate_signals(original, rows)
+
+
 def _tiers(original: Original, choices: Choices) -> Iterator[list[Widths]]:
     """The widths to try, by rising size of multiplier. What the user chose stays."""
     tables = any(layer.activation.has_table for layer in original.layers[:-1])
@@ -91,12 +95,13 @@ def _tiers(original: Original, choices: Choices) -> Iterator[list[Widths]]:
 def _variants(original: Original, sample: Sample) -> Iterator[Original]:
     for scaled in _input_scalings(original, sample):
         yield scaled
-        yield conditioning.with_balanced_neurons(scaled, sample.rows)
+        if not original.is_quantised:
+            yield conditioning.with_balanced_neurons(scaled, sample.rows)
 
 
 def _input_scalings(original: Original, sample: Sample) -> Iterator[Original]:
     """The original's own scaling and the one that training would choose, the likelier first."""
-    if sample.profile is None:
+    if sample.profile is None or original.input_grid or original.layers[0].quantised:
         yield original
         return
     own = original.input_scaling
@@ -110,7 +115,10 @@ def _input_scalings(original: Original, sample: Sample) -> Iterator[Original]:
 def _model(
     original: Original, plain: Encoding, sample: Sample, widths: Widths, choices: Choices
 ) -> Model:
-    formats = [weight_format(layer, widths) for layer in original.layers]
+    formats = [
+        (not choices.weight_bits and own_weight_format(layer)) or weight_format(layer, widths)
+        for layer in original.layers
+    ]
     means = [signal.mean(axis=0) for signal in original.signals(sample.rows)[:-1]]
     raw = tuple(map(_rounded, original.layers, formats, means))
     for index, (layer, fmt) in enumerate(zip(original.layers, formats, strict=True)):

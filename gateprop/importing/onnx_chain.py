@@ -1,23 +1,30 @@
-"""Follows the data through an ONNX graph, folding arithmetic with constants into layers."""
+"""Follows the data along one path through an ONNX graph, and says what each node does to it."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import onnx
 
-from gateprop.data.wording import listing, quote
+from gateprop.data.wording import quote
 from gateprop.errors import InputError
-from gateprop.golden.network.shape import Activation
+from gateprop.golden.network.activations import Activation
+from gateprop.importing.folding import Folding, UnfoldableError
 from gateprop.importing.onnx_graph import RESHAPING, Graph, attribute
-from gateprop.importing.original import Dense, Scaling
+from gateprop.importing.onnx_operators import ROUNDING_MODES, code_range
+from gateprop.importing.original import Dense
 
-_ACTIVATIONS = {"Relu": Activation.RELU, "Sigmoid": Activation.SIGMOID, "Tanh": Activation.TANH}
-_PRODUCTS = {"Gemm", "MatMul"}
-_ARITHMETIC = {"Add", "BatchNormalization", "Div", "Mul", "Neg", "Scaler", "Sub"}
-_SOFTMAXES = {"LogSoftmax", "Softmax"}
-_PASSING = {"Cast", "Dropout", "Identity", *RESHAPING}
-FOLLOWED = {*_ACTIVATIONS, *_PRODUCTS, *_ARITHMETIC, *_SOFTMAXES, *_PASSING}
+Node = onnx.NodeProto
+
+PRODUCTS = {"Conv", "Gemm", "LinearClassifier", "LinearRegressor", "MatMul"}
+_ACTIVATIONS = {each.traits.onnx: each for each in Activation if each.traits.onnx}
+_QUANTISERS = {"BipolarQuant", "DequantizeLinear", "IntQuant", "Quant"}
 _REAL_TYPES = {getattr(onnx.TensorProto, t) for t in ("FLOAT", "DOUBLE", "FLOAT16", "BFLOAT16")}
+_CODE_RANGES = {
+    **{f"int{bits}": code_range(bits, signed=1, narrow=0) for bits in (2, 4, 8, 16)},
+    **{f"uint{bits}": code_range(bits, signed=0, narrow=0) for bits in (2, 4, 8, 16)},
+}
 
 
 @dataclass
@@ -26,132 +33,229 @@ class Chain:
 
     graph: Graph
     tensor: str
-    layers: list[Dense] = field(default_factory=list)
-    input_scaling: Scaling = field(default_factory=Scaling)
-    # Arithmetic that waits for a layer: `gain * value + shift`.
-    gain: np.ndarray = field(default_factory=lambda: np.ones(1))
-    shift: np.ndarray = field(default_factory=lambda: np.zeros(1))
+    folding: Folding = field(default_factory=Folding)
+    taken: list[Node] = field(default_factory=list)
+    order: np.ndarray | None = None  # After a transposition: the neuron at each place of a row.
     sums: str = ""  # The tensors of the last layer's sums, and of its outputs before any softmax.
     outputs: str = ""
-    softmax: bool = False
-    taken: list[onnx.NodeProto] = field(default_factory=list)
+    softmax: str | None = None  # The operator, once one has ended the chain.
 
-    @property
-    def width(self) -> int:
-        return self.layers[-1].weights.shape[1]
+    def copy(self) -> "Chain":
+        return replace(self, folding=self.folding.copy(), taken=list(self.taken))
 
-    @property
-    def is_summing(self) -> bool:
-        """Whether `tensor` is still a layer's sums."""
-        return bool(self.layers) and self.layers[-1].activation is Activation.LINEAR
-
-    def next_node(self) -> onnx.NodeProto | None:
-        readers = self.graph.readers[self.tensor]
-        onward = [node for node in readers if node.op_type in FOLLOWED]
-        # skl2onnx joins a probability to its complement.
-        joined = any(node.op_type == "Concat" for node in readers)
-        if len(onward) == 1 and not joined and not self.softmax and onward[0] not in self.taken:
-            return onward[0]
-        later = [node for node in self.graph.nodes if node not in self.taken]
-        for node in later:
-            constant = self.graph.is_constant(node.output[0])
-            if not constant and node.op_type in {*_PRODUCTS, *_ACTIVATIONS, *_SOFTMAXES}:
-                if len(onward) > 1:
-                    raise InputError(
-                        f"{self.graph.name} branches into {listing([n.op_type for n in onward])}; "
-                        "only a single chain of layers can be imported"
-                    )
-                raise self.misplaced(self.taken[-1] if self.softmax or not readers else readers[0])
-        return None
-
-    def misplaced(self, node: onnx.NodeProto) -> InputError:
-        return InputError(
-            f"{self.graph.name} uses the operator {quote(node.op_type)} in an unsupported way, "
-            f"to make {quote(node.output[0])}"
-        )
-
-    def take(self, node: onnx.NodeProto) -> None:
-        kind = node.op_type
-        if kind in _PRODUCTS:
-            self._start_layer(node)
-        elif kind in _ARITHMETIC:
-            self._fold(*self._gain_and_shift(node))
-        elif kind in _ACTIVATIONS or kind in _SOFTMAXES:
-            if not self.is_summing:
-                raise self.misplaced(node)
-            self.softmax = kind in _SOFTMAXES
-            if not self.softmax:
-                self.layers[-1] = replace(self.layers[-1], activation=_ACTIVATIONS[kind])
-        elif kind == "Cast" and attribute(node, "to") not in _REAL_TYPES:
-            raise self.misplaced(node)
+    def take(self, node: Node) -> None:
+        step = _STEPS.get(node.op_type, Chain._activation)
+        if step not in (Chain._arithmetic, Chain._fill) and node.input[0] != self.tensor:
+            raise misplaced(self.graph, node)
+        try:
+            step(self, node)
+        except UnfoldableError:
+            raise misplaced(self.graph, node) from None
         self.taken.append(node)
-        self.tensor = node.output[0]
-        if not self.softmax:
+        self.tensor = node.output[node.op_type == "LinearClassifier"]  # Its first is the label.
+        if not self.softmax or node.op_type in PRODUCTS:
             self.outputs = self.tensor
-            self.sums = self.tensor if self.is_summing else self.sums
+            if self.folding.is_summing or node.op_type in PRODUCTS:
+                self.sums = self.tensor
 
-    def scaling(self) -> Scaling:
-        """The waiting arithmetic. A column that it multiplies by 0 is left as it is."""
-        gain = np.where(self.gain == 0, 1, self.gain)
-        return Scaling(-self.shift / gain, gain)
-
-    def _start_layer(self, node: onnx.NodeProto) -> None:
-        if node.input[0] != self.tensor or attribute(node, "transA"):
-            raise self.misplaced(node)
+    def _product(self, node: Node) -> None:
         matrix = self._operand(node, 1) * attribute(node, "alpha", 1)
-        if matrix.ndim not in (1, 2):
-            raise self.misplaced(node)
+        if attribute(node, "transA") or matrix.ndim not in (1, 2):
+            raise UnfoldableError
         matrix = matrix.reshape(len(matrix), -1)  # A vector is one neuron's weights.
-        matrix = matrix.T if attribute(node, "transB") else matrix
-        if not self.layers and self.graph.row_size not in (None, len(matrix)):
-            raise self.misplaced(node)
-        bias = np.zeros(matrix.shape[1])
-        if any(node.input[2:]):
-            bias += self._operand(node, 2).ravel() * attribute(node, "beta", 1)
+        bias = self._operand(node, 2, 0).ravel() * attribute(node, "beta", 1)
+        self._multiply(node, matrix.T if attribute(node, "transB") else matrix, bias)
 
-        dead = np.broadcast_to(self.gain == 0, len(matrix))
-        bias += (dead * self.shift) @ matrix
-        layer = Dense(np.vstack([bias, matrix * ~dead[:, None]]))
-        if not self.layers:
-            self.input_scaling = self.scaling()
-        self.layers.append(layer.after(self.scaling()) if self.layers else layer)
-        self.gain, self.shift = np.ones(1), np.zeros(1)
+    def _convolution(self, node: Node) -> None:
+        """One whose window is its whole input is a dense layer."""
+        kernels = self._operand(node, 1)
+        window, whole = kernels.shape[1:], self.graph.row_shape(self.tensor)
+        if window != whole or math.prod(self.graph.row_shape(node.output[0])[1:]) > 1:
+            raise InputError(
+                f"{self.graph.name} has a 'Conv' that slides over its input, to make "
+                f"{quote(node.output[0])}: only one whose window is the whole input is supported"
+            )
+        self._multiply(node, kernels.reshape(len(kernels), -1).T, self._operand(node, 2, 0))
 
-    def _fold(self, gain: np.ndarray, shift: np.ndarray) -> None:
-        if self.is_summing:
-            weights = self.layers[-1].weights * gain
-            weights[0] += shift
-            self.layers[-1] = Dense(weights)
-        else:
-            self.gain, self.shift = self.gain * gain, self.shift * gain + shift
+    def _linear_model(self, node: Node) -> None:
+        layers = self.folding.layers
+        inputs = layers[-1].weights.shape[1] if layers else self.graph.row_size
+        bias = np.array(attribute(node, "intercepts", [0.0]))
+        matrix = np.reshape(attribute(node, "coefficients"), (-1, inputs or 0)).T
+        if node.op_type == "LinearClassifier" and matrix.shape[1] == 1:
+            matrix, bias = matrix * [-1, 1], bias * [-1, 1]  # It gives a score for either class.
+        self._multiply(node, matrix, bias)
+        ending = attribute(node, "post_transform", b"NONE")
+        if ending == b"LOGISTIC":
+            self.folding.activate(Activation.SIGMOID)
+        elif ending == b"SOFTMAX":
+            self.softmax = "Softmax"
+        elif ending != b"NONE":
+            raise UnfoldableError
 
-    def _gain_and_shift(self, node: onnx.NodeProto) -> tuple[np.ndarray, np.ndarray]:
-        one, zero, first = np.ones(1), np.zeros(1), node.input[0] == self.tensor
-        if node.op_type == "Neg":
-            return -one, zero
-        if node.op_type == "Scaler":
-            scale = np.array(attribute(node, "scale", one))
-            return scale, -np.array(attribute(node, "offset", zero)) * scale
-        if node.op_type == "BatchNormalization":
+    def _multiply(self, node: Node, matrix: np.ndarray, bias: np.ndarray) -> None:
+        if not self.folding.layers and self.graph.row_size not in (None, len(matrix)):
+            raise UnfoldableError
+        weights = np.vstack([np.zeros(matrix.shape[1]) + bias, self._by_neuron(matrix)])
+        makers = {each.op_type for each in self.graph.makers(node.input[1:2])}
+        self.folding.multiply(Dense(weights, quantised=bool(makers & _QUANTISERS)))
+        self.order = None
+
+    def _arithmetic(self, node: Node) -> None:
+        kind, first = node.op_type, node.input[0] == self.tensor
+        gain, shift = np.ones(1), np.zeros(1)
+        if kind == "Neg":
+            gain = -gain
+        elif kind == "Scaler":
+            gain = np.array(attribute(node, "scale", gain))
+            shift = -np.array(attribute(node, "offset", shift)) * gain
+        elif kind == "BatchNormalization":
             scale, bias, mean, variance = (self._operand(node, at) for at in range(1, 5))
             gain = scale / np.sqrt(variance + attribute(node, "epsilon", 1e-5))
-            return gain, bias - mean * gain
+            channels = (-1, *[1] * (len(self.graph.row_shape(self.tensor)) - 1))
+            gain, shift = gain.reshape(channels), (bias - mean * gain).reshape(channels)
+        elif kind == "DequantizeLinear":
+            gain = self._operand(node, 1)
+            shift = -self._operand(node, 2, 0) * gain
+        else:
+            value = self._operand(node, int(first))
+            if kind == "Div" and not (first and value.all()):
+                raise UnfoldableError
+            if kind in ("Mul", "Div"):
+                gain = value if kind == "Mul" else 1 / value
+            elif kind == "Sub":
+                gain, shift = (gain, -value) if first else (-gain, value)
+            else:
+                shift = value
+        self.folding.scale_and_shift(self._for_each_value(gain), self._for_each_value(shift))
 
-        value = self._operand(node, int(first))
-        if not self.layers and value.size not in (1, self.graph.row_size or value.size):
-            value = np.broadcast_to(
-                value, (1, *self.graph.input_shape[1:])
-            )  # A picture's channels.
-        value = value.ravel()
-        if node.op_type == "Div" and not (first and value.all()):
-            raise self.misplaced(node)
-        if node.op_type in ("Mul", "Div"):
-            return value if node.op_type == "Mul" else 1 / value, zero
-        if node.op_type == "Sub":
-            return (one, -value) if first else (-one, value)
-        return one, value
+    def _activation(self, node: Node) -> None:
+        """Any in the table of activations."""
+        activation = _ACTIVATIONS[node.op_type]
+        alpha = attribute(node, "alpha", 0.01) if activation.traits.parameter == "leak" else None
+        self.folding.activate(activation, alpha)
 
-    def _operand(self, node: onnx.NodeProto, position: int) -> np.ndarray:
+    def _learned_leak(self, node: Node) -> None:
+        self.folding.activate(Activation.LEAKY_RELU, self._number(node, 1))
+
+    def _clip(self, node: Node) -> None:
+        low = self._number(node, 1, attribute(node, "min", -math.inf))
+        high = self._number(node, 2, attribute(node, "max", math.inf))
+        if node.op_type != "Clip":
+            low, high = (low, math.inf) if node.op_type == "Max" else (-math.inf, low)
+        # Exporters write the largest float for an end that is open.
+        self.folding.clip(*(end if abs(end) < 1e38 else end * math.inf for end in (low, high)))
+
+    def _softmax(self, node: Node) -> None:
+        self.folding.as_logits()
+        self.softmax = node.op_type
+
+    def _to_codes(self, node: Node) -> None:
+        kind = "uint8"
+        if any(node.input[2:]):
+            kind = self.graph.constant(node.input[2]).dtype.name
+        elif stated := attribute(node, "output_dtype"):
+            kind = onnx.helper.tensor_dtype_to_np_dtype(stated).name
+        if kind not in _CODE_RANGES:
+            raise UnfoldableError
+        step, zero = self._number(node, 1), self._number(node, 2, 0)
+        self.folding.quantise(step, *(step * (code - zero) for code in _CODE_RANGES[kind]))
+        self._scale_and_shift(1 / step, zero)
+
+    def _qonnx(self, node: Node) -> None:
+        step, zero, bits = self._number(node, 1), self._number(node, 2, 0), self._number(node, 3, 1)
+        signed, mode = attribute(node, "signed", 1), attribute(node, "rounding_mode", b"ROUND")
+        if mode.decode().upper() not in ROUNDING_MODES:
+            raise UnfoldableError
+        self._scale_and_shift(1, step * zero)
+        if signed and bits == 1:
+            self.folding.activate(Activation.SIGN)
+            self._scale_and_shift(step, -step * zero)
+            return
+        self._scale_and_shift(1, -step / 2 * (mode.upper() == b"FLOOR"))
+        codes = code_range(bits, signed, attribute(node, "narrow", 1))
+        self.folding.quantise(step, *(step * code for code in codes))
+        self._scale_and_shift(1, -step * zero)
+
+    def _to_whole(self, node: Node) -> None:
+        self._scale_and_shift(1, -0.5 * (node.op_type == "Floor"))
+        self.folding.quantise(1)
+
+    def _fill(self, node: Node) -> None:
+        if node.op_type == "Imputer":
+            values = np.array(attribute(node, "imputed_value_floats", ()))
+            replaces_gaps = values.size and math.isnan(attribute(node, "replaced_value_float", 0))
+        else:
+            values, gaps = self._operand(node, 1), self.graph.makers(node.input[:1])[-1:]
+            replaces_gaps = [(n.op_type, n.input[0]) for n in gaps] == [("IsNaN", self.tensor)]
+        if not replaces_gaps:
+            raise UnfoldableError
+        self.folding.fill(self._for_each_value(values))
+
+    def _transpose(self, node: Node) -> None:
+        axes, shape = attribute(node, "perm", [1]), self.graph.row_shape(self.tensor)
+        if axes[0] != 0:
+            raise UnfoldableError
+        order = np.arange(math.prod(shape)) if self.order is None else self.order
+        self.order = order.reshape(1, *shape).transpose(axes).ravel()
+
+    def _pass(self, node: Node) -> None:
+        if node.op_type == "Cast" and attribute(node, "to") not in _REAL_TYPES:
+            raise UnfoldableError
+
+    def _scale_and_shift(self, gain: float, shift: float) -> None:
+        self.folding.scale_and_shift(np.array([gain], np.float64), np.array([shift], np.float64))
+
+    def _for_each_value(self, constant: np.ndarray) -> np.ndarray:
+        """One number, or one for each neuron; a picture's channels each have one for many."""
+        if constant.size > 1 and len(shape := self.graph.row_shape(self.tensor)) > 1:
+            constant = np.broadcast_to(constant, (1, *shape))
+        return self._by_neuron(constant.ravel())
+
+    def _by_neuron(self, values: np.ndarray) -> np.ndarray:
+        return values if self.order is None or len(values) == 1 else values[np.argsort(self.order)]
+
+    def _operand(self, node: Node, position: int, absent: float | None = None) -> np.ndarray:
+        if absent is not None and not any(node.input[position : position + 1]):
+            return np.array(absent, np.float64)
         if not self.graph.is_constant(node.input[position]):
-            raise self.misplaced(node)
+            raise UnfoldableError
         return self.graph.constant(node.input[position]).astype(np.float64)
+
+    def _number(self, node: Node, position: int, absent: float | None = None) -> float:
+        """An operand that has to be the same for every neuron."""
+        values = np.unique(self._operand(node, position, absent))
+        if len(values) != 1:
+            raise UnfoldableError
+        return values.item()
+
+
+def misplaced(graph: Graph, node: Node) -> InputError:
+    return InputError(
+        f"{graph.name} uses the operator {quote(node.op_type)} in an unsupported way, "
+        f"to make {quote(node.output[0])}"
+    )
+
+
+_STEPS: dict[str, Callable[[Chain, Node], None]] = {
+    operator: step
+    for step, operators in (
+        (Chain._product, "Gemm MatMul"),
+        (Chain._convolution, "Conv"),
+        (Chain._linear_model, "LinearClassifier LinearRegressor"),
+        (Chain._arithmetic, "Add Sub Mul Div Neg Scaler BatchNormalization DequantizeLinear"),
+        (Chain._learned_leak, "PRelu"),
+        (Chain._clip, "Clip Max Min"),
+        (Chain._softmax, "Softmax LogSoftmax"),
+        (Chain._to_codes, "QuantizeLinear"),
+        (Chain._qonnx, "Quant IntQuant BipolarQuant"),
+        (Chain._to_whole, "Floor Round"),
+        (Chain._fill, "Imputer Where"),
+        (Chain._transpose, "Transpose"),
+        (Chain._pass, " ".join(["Cast", "Dropout", "Identity", *RESHAPING])),
+    )
+    for operator in operators.split()
+}
+FOLLOWED = {*_STEPS, *_ACTIVATIONS}
+# A node of these that no chain takes would change the answer unseen.
+ESSENTIAL = {*PRODUCTS, *_ACTIVATIONS, "Softmax", "LogSoftmax"} - {"Identity"}

@@ -9,6 +9,7 @@ from onnx import AttributeProto, external_data_helper
 from gateprop.data.limits import check_limit
 from gateprop.data.wording import first_line, quote
 from gateprop.errors import InputError
+from gateprop.importing.onnx_operators import OLDER_QONNX_DOMAINS, QONNX_DOMAIN
 
 MAX_FILE_BYTES = 128 << 20  # The most weights that a network may have take 16 MB as doubles.
 MAX_NODES = 4096
@@ -35,6 +36,11 @@ def self_contained(model: onnx.ModelProto, name: str, folder: Path | None) -> on
         raise InputError(f"{name} is cut short or is not an ONNX file")
     check_limit(name, len(model.graph.node), MAX_NODES, "nodes")
     copy = onnx.ModelProto(graph=model.graph, opset_import=model.opset_import)
+    for each in (*copy.graph.node, *copy.opset_import):
+        if each.domain in OLDER_QONNX_DOMAINS:
+            each.domain = QONNX_DOMAIN
+    if QONNX_DOMAIN not in {each.domain for each in copy.opset_import}:  # Some files leave it out.
+        copy.opset_import.add(domain=QONNX_DOMAIN, version=1)
     attributes = [attribute for node in copy.graph.node for attribute in node.attribute]
     if copy.graph.sparse_initializer or any(each.type in _NESTED for each in attributes):
         raise InputError(f"{name} has sparse weights or a nested graph, which are not supported")

@@ -2,17 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
-from onnx.reference.op_run import OpRun
 
 from gateprop.data.wording import listing, quote
 from gateprop.errors import InputError
+from gateprop.importing.onnx_operators import OPERATORS
 
 RESHAPING = frozenset({"Flatten", "Reshape", "Squeeze", "Unsqueeze"})
 
@@ -20,15 +20,6 @@ RESHAPING = frozenset({"Flatten", "Reshape", "Squeeze", "Unsqueeze"})
 def attribute(node: onnx.NodeProto, name: str, default: Any = None) -> Any:
     found = (helper.get_attribute_value(each) for each in node.attribute if each.name == name)
     return next(found, default)
-
-
-class BatchNormalization(OpRun):
-    """The evaluator's own takes its statistics from the batch in operator sets 9 to 13."""
-
-    def _run(self, values: np.ndarray, *statistics: np.ndarray, **attributes: Any) -> tuple:
-        channels = (-1, *[1] * (values.ndim - 2))
-        scale, bias, mean, variance = (each.reshape(channels) for each in statistics)
-        return (scale * (values - mean) / np.sqrt(variance + attributes["epsilon"]) + bias,)
 
 
 class Graph:
@@ -49,6 +40,7 @@ class Graph:
 
         self.readers: dict[str, list[onnx.NodeProto]] = defaultdict(list)
         self._variable = {self.input.name}
+        self._places = {t: at for at, node in enumerate(self.nodes) for t in node.output if t}
         for node in self.nodes:
             for tensor in node.input:
                 self.readers[tensor].append(node)
@@ -63,23 +55,46 @@ class Graph:
             return numpy_helper.to_array(self._stored[tensor])
         return np.asarray(*self._evaluator([tensor]).run([tensor], {}))
 
+    def makers(self, tensors: Iterable[str]) -> list[onnx.NodeProto]:
+        """The nodes that `tensors` need, in the graph's order."""
+        places: set[int] = set()
+        waiting = list(tensors)
+        while waiting:
+            if (place := self._places.get(waiting.pop())) is not None and place not in places:
+                places.add(place)
+                waiting += self.nodes[place].input
+        return [self.nodes[place] for place in sorted(places)]
+
     def run(self, tensors: Sequence[str], rows: np.ndarray) -> list[np.ndarray]:
         """The values of `tensors` for each of the flat `rows`, as (rows, values)."""
-        shape = self.input_shape
-        row_shape = shape[1:] if all(shape[1:]) and len(shape) > 1 else [rows.shape[1]]
-        rows = rows.astype(self.input_type).reshape(len(rows), *row_shape)
-        # An exporter that was shown a batch of some size may have built that size into a shape.
-        reshapes = any(node.op_type in RESHAPING for node in self.nodes)
-        size = 1 if len(shape) == 1 else (reshapes and shape and shape[0]) or len(rows)
+        size = self._batch_size(len(rows))
         evaluator, parts = self._evaluator(tensors), []
         for first in range(0, len(rows), size):
-            batch = np.resize(rows[first : first + size], (size, *row_shape))
-            with np.errstate(all="ignore"):
-                values = evaluator.run(
-                    list(tensors), {self.input.name: batch[0] if len(shape) == 1 else batch}
-                )
+            batch = np.resize(rows[first : first + size], (size, rows.shape[1]))
+            values = self._run(evaluator, tensors, batch)
             parts.append([np.reshape(each, (size, -1)) for each in values])
         return [np.concatenate(each)[: len(rows)] for each in zip(*parts, strict=True)]
+
+    def row_shape(self, tensor: str) -> tuple[int, ...]:
+        """The shape that one row has there, or () if the file leaves the input's open."""
+        if self.row_size is None:
+            return ()
+        zeros = np.zeros((self._batch_size(1), self.row_size))
+        shape = self._run(self._evaluator([tensor]), [tensor], zeros)[0].shape
+        return shape[len(shape) > 1 :]
+
+    def _batch_size(self, wanted: int) -> int:
+        """An exporter that was shown a batch of some size may have built that into a shape."""
+        shape, reshapes = self.input_shape, any(node.op_type in RESHAPING for node in self.nodes)
+        return 1 if len(shape) == 1 else (reshapes and shape and shape[0]) or wanted
+
+    def _run(self, evaluator: ReferenceEvaluator, tensors: Sequence[str], rows: np.ndarray) -> list:
+        shape, rows = self.input_shape, rows.astype(self.input_type)
+        if all(shape[1:]) and len(shape) > 1:
+            rows = rows.reshape(len(rows), *shape[1:])
+        with np.errstate(all="ignore"):
+            feeds = {self.input.name: rows[0] if len(shape) == 1 else rows}
+            return list(evaluator.run(list(tensors), feeds))
 
     @property
     def input_type(self) -> np.dtype:
@@ -93,17 +108,14 @@ class Graph:
 
     def _evaluator(self, tensors: Sequence[str]) -> ReferenceEvaluator:
         """Of only the nodes that `tensors` need."""
-        needed, nodes = set(tensors), []
-        for node in reversed(self.nodes):
-            if needed.intersection(node.output):
-                nodes.append(node)
-                needed.update(node.input)
+        nodes = self.makers(tensors)
+        needed = {*tensors, *(tensor for node in nodes for tensor in node.input)}
         graph = helper.make_graph(
-            nodes[::-1],
+            nodes,
             "part",
             [self.input],
             [helper.make_empty_tensor_value_info(tensor) for tensor in tensors],
             [tensor for name, tensor in self._stored.items() if name in needed],
         )
         model = helper.make_model(graph, opset_imports=self._model.opset_import)
-        return ReferenceEvaluator(model, new_ops=[BatchNormalization])
+        return ReferenceEvaluator(model, new_ops=OPERATORS)

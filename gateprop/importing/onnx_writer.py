@@ -1,4 +1,4 @@
-"""A model's exact weights in a float network that other tools can run."""
+"""A model as an ONNX graph that fills, scales, rounds and saturates as `predict` does."""
 
 import json
 from typing import Any
@@ -8,13 +8,14 @@ import onnx
 from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
+from gateprop.data import Encoding
 from gateprop.data.columns import NumberColumn
-from gateprop.golden.network.shape import Activation
+from gateprop.golden.network.activations import LEAK_FRAC
+from gateprop.golden.network.layers import Stage
 from gateprop.golden.numbers.formats import Format
 from gateprop.model import Model
 
 _OPSET = 17
-_OPERATORS = {Activation.SIGMOID: "Sigmoid", Activation.TANH: "Tanh", Activation.RELU: "Relu"}
 
 
 class _Builder:
@@ -34,48 +35,40 @@ class _Builder:
         kind = helper.np_dtype_to_tensor_dtype(np.dtype(new))
         return values if new is old else self.add(f"{values}.cast", "Cast", values, to=kind)
 
+    def apply(
+        self, operator: str, values: str, *numbers: ArrayLike, dtype: Any = np.float32
+    ) -> str:
+        """An operator whose other operands are constants."""
+        name = f"{operator.lower()}{len(self.nodes)}"
+        constants = (self.constant(f"{name}.{at}", n, dtype) for at, n in enumerate(numbers))
+        return self.add(name, operator, values, *constants)
+
+    def rounded(self, values: str, frac: int) -> str:
+        """Ties go up, as in the hardware; ONNX's own Round takes them to even."""
+        steps = self.apply("Add", self.apply("Mul", values, 2.0**frac), 0.5)
+        return self.apply("Mul", self.apply("Floor", steps), 2.0**-frac)
+
+    def held_in(self, values: str, fmt: Format) -> str:
+        ends = fmt.real([fmt.lowest, fmt.highest])
+        return self.apply("Clip", self.rounded(values, fmt.frac), *ends)
+
     def fires(self, name: str, sums: str) -> str:
         return self.add(name, "GreaterOrEqual", sums, self.constant(f"{name}.threshold", 0))
-
-
-def _tamed(graph: _Builder, model: Model, dtype: type) -> str:
-    """The inputs, with each wild one taken as missing, as `predict` takes it."""
-    rules = model.encoding.cell_rules
-    if not np.isfinite(rules["wild_above"]).any():
-        return "input"
-    below = graph.add(
-        "below", "Less", "input", graph.constant("lowest", rules["wild_below"], dtype)
-    )
-    above = graph.add(
-        "above", "Greater", "input", graph.constant("highest", rules["wild_above"], dtype)
-    )
-    # An input that marks gaps becomes 1 where the input before it is wild.
-    is_mark = np.roll(rules["marks_gaps"], 1)
-    judged = graph.constant("judged", np.arange(len(rules)) - is_mark, np.int64)
-    wild = graph.add("wild", "Gather", graph.add("outside", "Or", below, above), judged, axis=1)
-    fill = graph.constant("fill", np.where(is_mark, 1, rules["fill"]), dtype)
-    return graph.add("tamed", "Where", wild, fill, "input")
 
 
 def onnx_document(model: Model) -> onnx.ModelProto:
     encoding, graph = model.encoding, _Builder()
     spans = _input_spans(model)
     input_type = _real_type(spans, encoding.scale, model.network.input)
-    values = graph.add(
-        "centred",
-        "Sub",
-        _tamed(graph, model, input_type),
-        graph.constant("offset", encoding.offset, input_type),
-    )
-    values = graph.add("scaled", "Mul", values, graph.constant("scale", encoding.scale, input_type))
-    values = graph.cast(values, input_type, np.float32)
+    values = graph.cast(_scaled_inputs(graph, encoding, input_type), input_type, np.float32)
+    values = graph.held_in(values, model.network.input)
     for stage, weights in zip(model.network.stages, model.real_weights, strict=True):
         name = f"layer{stage.index}"
         matrix = graph.constant(f"{name}.weights", weights[1:])
         bias = graph.constant(f"{name}.bias", weights[0] * model.network.bias)
         sums = graph.add(f"{name}.sums", "Gemm", values, matrix, bias)
         if not (model.softmax and stage is model.network.stages[-1]):
-            values = _activate(graph, name, stage.activation, sums)
+            values = _activate(graph, name, stage, sums)
 
     if encoding.task == "regress":
         offset, scale = encoding.target_offset, encoding.target_scale
@@ -107,6 +100,23 @@ def onnx_document(model: Model) -> onnx.ModelProto:
     return document
 
 
+def _scaled_inputs(graph: _Builder, encoding: Encoding, dtype: type) -> str:
+    """With each missing or wild one filled in."""
+    rules, gaps = encoding.cell_rules, graph.add("missing", "IsNaN", "input")
+    if np.isfinite(rules["wild_above"]).any():
+        below = graph.apply("Less", "input", rules["wild_below"], dtype=dtype)
+        above = graph.apply("Greater", "input", rules["wild_above"], dtype=dtype)
+        gaps = graph.add("gaps", "Or", gaps, graph.add("wild", "Or", below, above))
+    if (is_mark := np.roll(rules["marks_gaps"], 1)).any():
+        # An input that marks gaps becomes 1 where the input before it has one.
+        judged = graph.constant("judged", np.arange(len(rules)) - is_mark, np.int64)
+        gaps = graph.add("marked", "Gather", gaps, judged, axis=1)
+    fill = graph.constant("fill", np.where(is_mark, 1, rules["fill"]), dtype)
+    values = graph.add("filled", "Where", gaps, fill, "input")
+    values = graph.add("centred", "Sub", values, graph.constant("offset", encoding.offset, dtype))
+    return graph.add("scaled", "Mul", values, graph.constant("scale", encoding.scale, dtype))
+
+
 def _input_spans(model: Model) -> np.ndarray:
     """The least and the greatest value of each input: in training, or else in its format."""
     encoding, fmt = model.encoding, model.network.input
@@ -132,13 +142,26 @@ def _rows_of(name: str, dtype: type, width: int) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, kind, ["rows", width])
 
 
-def _activate(graph: _Builder, name: str, activation: Activation, sums: str) -> str:
-    if activation is Activation.LINEAR:
-        return sums
-    if not activation.is_threshold:
-        return graph.add(f"{name}.outputs", _OPERATORS[activation], sums)
-    levels = graph.constant(f"{name}.high", 1), graph.constant(f"{name}.low", activation.low)
-    return graph.add(f"{name}.outputs", "Where", graph.fires(f"{name}.fires", sums), *levels)
+def _activate(graph: _Builder, name: str, stage: Stage, sums: str) -> str:
+    traits, fmt, name = stage.traits, stage.output, f"{name}.activated"
+    if stage.activation.is_threshold:
+        levels = graph.constant(f"{name}.high", 1), graph.constant(f"{name}.low", traits.low)
+        return graph.add(name, "Where", graph.fires(f"{name}.fires", sums), *levels)
+    assert traits.onnx
+    if stage.activation.has_table:
+        # The table holds the value at the middle of each interval of sums.
+        frac = stage.sum_frac - stage.index_shift
+        half = 2.0 ** -(frac + 1)
+        middles = graph.apply("Add", graph.rounded(graph.apply("Sub", sums, half), frac), half)
+        return graph.rounded(graph.add(name, traits.onnx, middles), fmt.frac)
+    if traits.parameter == "leak":
+        leak = stage.leak / (1 << LEAK_FRAC)
+        values = graph.add(name, traits.onnx, graph.rounded(sums, fmt.frac), alpha=leak)
+    elif traits.parameter == "ceiling":
+        values = graph.apply(traits.onnx, sums, 0, fmt.real(stage.ceiling or fmt.highest))
+    else:
+        values = graph.add(name, traits.onnx, sums)
+    return graph.held_in(values, fmt)
 
 
 def _label(graph: _Builder, model: Model, sums: str) -> onnx.ValueInfoProto:

@@ -1,23 +1,17 @@
 """A network that was trained elsewhere, in real numbers, whatever it was read from."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gateprop.errors import InputError
-from gateprop.golden.network.shape import MAX_LAYERS, MAX_WEIGHTS, Activation
+from gateprop.golden.network.activations import Activation, Traits, real_outputs
+from gateprop.golden.network.shape import MAX_LAYERS, MAX_WEIGHTS
+from gateprop.golden.numbers.formats import Format
 
 Evaluate = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
-
-_FUNCTIONS: dict[Activation, Callable[[np.ndarray], np.ndarray]] = {
-    Activation.STEP: lambda sums: np.where(sums >= 0, 1.0, 0.0),
-    Activation.SIGN: lambda sums: np.where(sums >= 0, 1.0, -1.0),
-    Activation.SIGMOID: lambda sums: (1 + np.tanh(sums / 2)) / 2,
-    Activation.TANH: np.tanh,
-    Activation.RELU: lambda sums: np.maximum(sums, 0),
-    Activation.LINEAR: lambda sums: sums,
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,22 +39,24 @@ class Scaling:
 class Dense:
     weights: np.ndarray  # (1 + inputs, neurons), with the biases in row 0.
     activation: Activation = Activation.LINEAR
+    parameter: float | None = None  # The activation's leak or ceiling.
+    grid: Format | None = None  # The format of its outputs, if the source rounds them.
+    quantised: bool = False  # Whether the source rounds its weights.
+
+    @property
+    def traits(self) -> Traits:
+        return self.activation.traits.with_parameter(self.parameter)
+
+    @property
+    def is_scalable(self) -> bool:
+        """Whether a positive factor on a neuron's sum comes out as the same on its output."""
+        return not (self.activation.is_bounded or self.grid or self.traits.ceiling < math.inf)
 
     def sums(self, inputs: np.ndarray) -> np.ndarray:
         return inputs @ self.weights[1:] + self.weights[0]
 
     def activate(self, sums: np.ndarray) -> np.ndarray:
-        return _FUNCTIONS[self.activation](sums)
-
-    @property
-    def is_piecewise_linear(self) -> bool:
-        """Such a layer's outputs may be of any size, and a positive factor passes through it."""
-        return not (self.activation.has_table or self.activation.is_threshold)
-
-    @property
-    def bends(self) -> tuple[float, ...]:
-        """The sums at which the activation may have a corner."""
-        return (0.0,)
+        return _on_grid(real_outputs(self.traits, sums), self.grid)
 
     def after(self, scaling: Scaling) -> "Dense":
         """The layer that scales its inputs and then does what this one does."""
@@ -69,9 +65,12 @@ class Dense:
         return replace(self, weights=np.vstack([bias, matrix]))
 
     def before(self, scaling: Scaling) -> "Dense":
-        """The layer whose sums are this one's, scaled."""
+        """The layer whose sums are this one's, scaled. A ceiling is scaled with them."""
         bias, matrix = scaling.apply(self.weights[0]), self.weights[1:] * scaling.scale
-        return replace(self, weights=np.vstack([bias, matrix]))
+        layer = replace(self, weights=np.vstack([bias, matrix]))
+        if (ceiling := self.traits.ceiling) < math.inf:
+            return replace(layer, parameter=ceiling * float(scaling.scale))
+        return layer
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -81,7 +80,11 @@ class Original:
     input_scaling: Scaling = Scaling()  # From the user's values to the first layer's inputs.
     target_scaling: Scaling = Scaling()  # From the user's values to the last layer's outputs.
     softmax: bool = False  # Whether one followed the last layer.
-    task: str | None = None  # These four are known only to some sources.
+    notes: tuple[str, ...] = ()
+    # The rest is known only to some sources.
+    task: str | None = None
+    input_grid: Format | None = None  # The format of the scaled inputs, if the source rounds them.
+    input_fill: np.ndarray | None = None  # The unscaled values that stand in for missing ones.
     input_span: np.ndarray | None = None  # The least and the greatest unscaled inputs.
     labels: tuple | None = None
     input_names: tuple[str, ...] | None = None
@@ -90,12 +93,7 @@ class Original:
     reference: Evaluate | None = None
 
     def __post_init__(self) -> None:
-        count = sum(layer.weights.size for layer in self.layers)
-        if count > MAX_WEIGHTS or not 1 <= len(self.layers) <= MAX_LAYERS:
-            raise InputError(
-                f"{self.name} has {count:,} weights in {len(self.layers):,} layers; "
-                f"the limits are {MAX_WEIGHTS:,} weights and 1 to {MAX_LAYERS} layers"
-            )
+        check_size(self.name, sum(layer.weights.size for layer in self.layers), len(self.layers))
         given = self.inputs
         for number, layer in enumerate(self.layers, 1):
             taken, neurons = len(layer.weights) - 1, layer.weights.shape[1]
@@ -116,9 +114,13 @@ class Original:
     def outputs(self) -> int:
         return self.layers[-1].weights.shape[1]
 
+    @property
+    def is_quantised(self) -> bool:
+        return bool(self.input_grid or any(each.grid or each.quantised for each in self.layers))
+
     def signals(self, rows: np.ndarray) -> list[np.ndarray]:
         """For unscaled rows: the first layer's inputs, then each layer's outputs."""
-        values = [self.input_scaling.apply(rows)]
+        values = [_on_grid(self.input_scaling.apply(rows), self.input_grid)]
         for layer in self.layers:
             values.append(layer.activate(layer.sums(values[-1])))
         return values
@@ -137,3 +139,15 @@ class Original:
         """The same function of the user's values, with the first layer making up the difference."""
         first = self.layers[0].after(scaling.inverse.then(self.input_scaling))
         return replace(self.with_layer(0, first), input_scaling=scaling)
+
+
+def check_size(name: str, weights: int, layers: int) -> None:
+    if weights > MAX_WEIGHTS or not 1 <= layers <= MAX_LAYERS:
+        raise InputError(
+            f"{name} has {weights:,} weights in {layers:,} layers; "
+            f"the limits are {MAX_WEIGHTS:,} weights and 1 to {MAX_LAYERS} layers"
+        )
+
+
+def _on_grid(values: np.ndarray, grid: Format | None) -> np.ndarray:
+    return values if grid is None else grid.real(grid.quantize(values))

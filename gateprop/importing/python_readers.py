@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from gateprop.data.encoding import as_labels
 from gateprop.data.wording import first_line, quote
 from gateprop.errors import InputError
-from gateprop.golden.network.shape import Activation
+from gateprop.golden.network.activations import Activation
 from gateprop.importing.original import Dense, Original, Scaling
 
 _OTHER_NAMES = {"logistic": "sigmoid", "identity": "linear", "softmax": "linear"}
@@ -27,7 +28,7 @@ def read_arrays(
     if "softmax" in activations[:-1]:
         raise InputError("only the last activation can be softmax")
     dense = tuple(
-        Dense(_with_biases(layer, number), _activation(activation))
+        Dense(_with_biases(layer, number), *_activation(activation))
         for number, (layer, activation) in enumerate(zip(layers, activations, strict=True), 1)
     )
     softmax = "softmax" in activations
@@ -52,12 +53,16 @@ def _with_biases(layer: Any, number: int) -> np.ndarray:
     return np.vstack([row, matrix])
 
 
-def _activation(name: str) -> Activation:
-    try:
-        return Activation(_OTHER_NAMES.get(name, name))
-    except ValueError:
+def _activation(given: str | tuple[str, float]) -> tuple[Activation, float | None]:
+    """A name, or a name and the activation's leak or ceiling."""
+    name, parameter = given if isinstance(given, tuple) and len(given) == 2 else (given, None)
+    if name not in (*Activation, *_OTHER_NAMES):
         known = ", ".join([*Activation, "softmax"])
-        raise InputError(f"an activation is one of {known}, not {quote(name)}") from None
+        raise InputError(f"an activation is one of {known}, not {quote(name)}")
+    activation = Activation(_OTHER_NAMES.get(str(name), name))
+    if parameter is not None and not (activation.traits.parameter and isinstance(parameter, Real)):
+        raise InputError(f"{name} units cannot take the parameter {parameter!r}")
+    return activation, None if parameter is None else float(parameter)
 
 
 def read_sklearn(estimator: Any) -> Original:
@@ -72,14 +77,17 @@ def read_sklearn(estimator: Any) -> Original:
     name = f"the {type(mlp).__name__}"
     if not isinstance(mlp, neural_network.MLPClassifier | neural_network.MLPRegressor):
         raise InputError(
-            f"cannot import {name}: give an ONNX file, a scikit-learn MLP or a list of layers"
+            f"cannot import {name}: of scikit-learn's models, only MLPs are read directly; "
+            "skl2onnx can convert a linear one"
         )
     if not hasattr(mlp, "coefs_"):
         raise InputError(f"{name} is not fitted yet")
     activations = [mlp.activation] * (len(mlp.coefs_) - 1) + [mlp.out_activation_]
     original = read_arrays(list(zip(mlp.coefs_, mlp.intercepts_, strict=True)), activations, name)
 
-    scaling = Scaling()
+    scaling, fill = Scaling(), None
+    if scalers and _fills_gaps(scalers[0], original.inputs):
+        fill = scalers.pop(0).statistics_.astype(np.float64)
     for scaler in scalers:
         scaling = scaling.then(_scaling(scaler, original.inputs))
     task = "regress"
@@ -95,12 +103,22 @@ def read_sklearn(estimator: Any) -> Original:
     return replace(
         original,
         input_scaling=scaling,
+        input_fill=fill,
         input_span=_span(scalers[0]) if scalers else None,
         task=task,
         labels=as_labels(mlp.classes_) if task == "classify" else None,
         input_names=None if names is None else tuple(names),
         reference=reference,
     )
+
+
+def _fills_gaps(step: Any, inputs: int) -> bool:
+    """Whether it is an imputer that does so, and neither adds nor drops a column."""
+    from sklearn.impute import SimpleImputer
+
+    if not isinstance(step, SimpleImputer) or step.add_indicator:
+        return False
+    return len(getattr(step, "statistics_", ())) == inputs and str(step.missing_values) == "nan"
 
 
 def _scaling(scaler: Any, inputs: int) -> Scaling:
@@ -111,7 +129,7 @@ def _scaling(scaler: Any, inputs: int) -> Scaling:
         known = ", ".join(kind.__name__ for kind in kinds)
         raise InputError(
             f"the pipeline's {type(scaler).__name__} is not supported: "
-            f"only {known} are, without clip"
+            f"only {known} are, without clip, after a SimpleImputer if any"
         )
     if not hasattr(scaler, "n_features_in_"):
         raise InputError(f"the pipeline's {type(scaler).__name__} is not fitted yet")

@@ -111,14 +111,15 @@ def read_sample(
     fitted, profile, _ = fit_inputs(
         table, dict(zip(places.inputs, names, strict=True)), np.arange(len(table))
     )
-    columns = [column for column in fitted if isinstance(column, NumberColumn)]
+    columns = _with_own_fills(original, [c for c in fitted if isinstance(c, NumberColumn)])
 
     order = np.random.RandomState(0).permutation(len(table))
     picked = np.sort(order[: _affordable(original, _MOST_ROWS)])
     rows = np.column_stack([table.numbers(at)[picked] for at in places.inputs]).astype(np.float64)
     gaps = np.isnan(rows)
     rows = np.where(gaps, [column.fill for column in columns], rows)
-    filled = [f"filled {counted(int(gaps.sum()), 'missing cell')} with medians"] * bool(gaps.any())
+    how = "with medians" if original.input_fill is None else "as the network does"
+    filled = [f"filled {counted(int(gaps.sum()), 'missing cell')} {how}"] * bool(gaps.any())
     return Sample(
         rows=rows,
         span=np.array([profile.low, profile.high]),
@@ -165,9 +166,17 @@ def random_sample(original: Original, input_range: tuple[float, float] | None) -
         NumberColumn(name, (least + most) / 2, (least, most))
         for name, (least, most) in zip(names, span.T.tolist(), strict=True)
     ]
+    columns = _with_own_fills(original, columns)
     return Sample(
         rows=rows, span=span, extremes=extremes, columns=columns, profile=profile, notes=notes
     )
+
+
+def _with_own_fills(original: Original, columns: list[NumberColumn]) -> list[NumberColumn]:
+    if original.input_fill is None:
+        return columns
+    fills = np.full(original.inputs, original.input_fill).tolist()
+    return [msgspec.structs.replace(c, fill=fill) for c, fill in zip(columns, fills, strict=True)]
 
 
 def _standardises(original: Original) -> bool:

@@ -9,8 +9,10 @@ import numpy as np
 from gateprop.defaults.number_formats import rate_format
 from gateprop.errors import InputError
 from gateprop.golden.learning.plan import Plan
-from gateprop.golden.network.shape import Activation, Layer, Network
-from gateprop.golden.numbers.formats import Format
+from gateprop.golden.network.activations import real_slopes
+from gateprop.golden.network.layers import Layer
+from gateprop.golden.network.shape import Network
+from gateprop.golden.numbers.formats import MIN_WIDTH, Format, signed_bits
 from gateprop.importing.bounds import output_bounds
 from gateprop.importing.original import Dense, Original
 from gateprop.importing.sample import Sample
@@ -20,6 +22,7 @@ from gateprop.importing.sample import Sample
 _LEAST_ROOM, _MOST_ROOM = 2, 8
 _FEW_ROWS = 50  # These get the most room everywhere.
 _LEARNING_ROOM = 1.25
+_FINEST_OWN_GRID, _WIDEST_OWN_GRID = 24, 16
 _EPOCHS = 10
 _RATES = (2.0**-24, 2.0**-4)
 # How far one update may move a sum, for an error of 1. A regression's errors never die away, so
@@ -39,6 +42,17 @@ def weight_format(dense: Dense, widths: Widths) -> Format:
     return Format.holding(peak, widths.weight_bits)
 
 
+def own_weight_format(dense: Dense) -> Format | None:
+    """The narrowest format that holds quantised weights and their biases exactly, if any does."""
+    for frac in range(_FINEST_OWN_GRID if dense.quantised else 0):
+        raw = dense.weights * 2.0**frac
+        if np.allclose(raw, np.round(raw), rtol=0, atol=1e-4):
+            magnitude = int(np.round(np.maximum(raw, -raw - 1)).max())
+            bits = max(signed_bits(magnitude), MIN_WIDTH)
+            return Format(bits, frac) if bits <= _WIDEST_OWN_GRID and raw.round().any() else None
+    return None
+
+
 def design(
     original: Original,
     weights: Sequence[Format],
@@ -55,11 +69,14 @@ def design(
 
     def layer(dense: Dense, weight: Format, peak: float, gain: float) -> Layer:
         output = Format(widths.table_frac + 2, widths.table_frac)
-        if dense.is_piecewise_linear:
+        if dense.grid:
+            output = dense.grid
+        elif not dense.activation.is_bounded:
             output = _signal_format(peak, widths.signal_bits - (dense is original.layers[-1]))
         return Layer(
             neurons=dense.weights.shape[1],
             activation=dense.activation,
+            parameter=dense.parameter,
             weight=weight,
             output=output,
             delta=rate_format(plan.rate * max(gain, 0.25)),
@@ -67,7 +84,7 @@ def design(
 
     network = Network(
         inputs=original.inputs,
-        input=_signal_format(input_peak, widths.signal_bits - 1),
+        input=original.input_grid or _signal_format(input_peak, widths.signal_bits - 1),
         layers=tuple(map(layer, original.layers, weights, peaks, gains)),
         rate=rate_format(plan.rate),
     )
@@ -94,7 +111,7 @@ def _signal_format(peak: float, width: int) -> Format:
 
 
 def _safe_rate(original: Original, rows: np.ndarray) -> float:
-    linear = original.layers[-1].activation in (Activation.LINEAR, Activation.RELU)
+    linear = not original.layers[-1].activation.is_bounded
     safe = (_LINEAR_STEP if linear else _LOGISTIC_STEP) / _sensitivity(original, rows)[0]
     return float(np.clip(2.0 ** round(math.log2(safe)), *_RATES))
 
@@ -115,11 +132,5 @@ def _sensitivity(original: Original, rows: np.ndarray) -> tuple[float, list[floa
         if index:
             errors = errors @ original.layers[index].weights[1:].T
             gains.insert(0, float(np.abs(errors).max()))
-            errors *= _slopes(original.layers[index - 1].activation, inputs)
+            errors *= real_slopes(original.layers[index - 1].traits, inputs)
     return float(leverage.mean()), gains
-
-
-def _slopes(activation: Activation, outputs: np.ndarray) -> np.ndarray | bool:
-    if activation.has_table:
-        return (outputs - activation.low) * (1 - outputs)
-    return outputs > 0 if activation is Activation.RELU else activation is Activation.LINEAR

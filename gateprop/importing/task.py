@@ -6,7 +6,7 @@ from gateprop.data.encoding import TASKS
 from gateprop.data.table import Words, distinct
 from gateprop.data.wording import quote
 from gateprop.errors import InputError
-from gateprop.golden.network.shape import Activation
+from gateprop.golden.network.activations import Activation
 from gateprop.importing.original import Original
 from gateprop.importing.sample import Sample
 
@@ -43,8 +43,10 @@ def guess_task(original: Original, sample: Sample) -> Guess:
 
 def _gives_quantities(original: Original) -> bool:
     last, scaling = original.layers[-1], original.target_scaling
-    rectified = last.is_piecewise_linear and last.activation is not Activation.LINEAR
-    return rectified or bool(np.any(scaling.scale != 1) or np.any(scaling.offset))
+    if last.activation is Activation.LINEAR:  # Any scaling here is that of a quantiser.
+        return False
+    rescaled = bool(np.any(scaling.scale != 1) or np.any(scaling.offset))
+    return rescaled or not last.activation.is_bounded
 
 
 def _decides(original: Original) -> bool:

@@ -6,7 +6,7 @@ each family's output and slope, on raw integers and in real numbers.
 
 import enum
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,6 +32,9 @@ class Traits:
     ceiling: float = math.inf
     parameter: str | None = None  # Which of `leak` and `ceiling` a layer may set for itself.
     onnx: str | None = None  # The operator that computes it, if there is one.
+
+    def with_parameter(self, value: float | None) -> "Traits":
+        return self if value is None else replace(self, **{str(self.parameter): value})  # type: ignore[arg-type]
 
 
 class Activation(enum.StrEnum):
@@ -132,3 +135,26 @@ def real_slope(output: float, layer: np.record) -> float:
     if output <= 0:
         return layer.leak / (1 << LEAK_FRAC)
     return 1.0 if output < layer.ceiling / layer.one else 0.0
+
+
+@kernel
+def real_for_each(values: np.ndarray, layer: np.record, slopes: bool, results: np.ndarray) -> None:
+    for i in range(len(values)):
+        results[i] = real_slope(values[i], layer) if slopes else real_activate(values[i], layer)
+
+
+def real_outputs(traits: Traits, sums: np.ndarray) -> np.ndarray:
+    """`real_activate` of a whole array, with a leak and a ceiling that are not rounded."""
+    return _for_each(traits, sums, slopes=False)
+
+
+def real_slopes(traits: Traits, outputs: np.ndarray) -> np.ndarray:
+    return _for_each(traits, outputs, slopes=True)
+
+
+def _for_each(traits: Traits, values: np.ndarray, *, slopes: bool) -> np.ndarray:
+    fields = [(name, float) for name in ("family", "low", "one", "leak", "ceiling")]
+    layer = traits.family, traits.low, 1, traits.leak * (1 << LEAK_FRAC), traits.ceiling
+    results = np.empty(values.shape)
+    real_for_each(values.ravel(), np.array([layer], fields)[0], slopes, results.ravel())
+    return results

@@ -1,7 +1,7 @@
 """A layer's size and number formats, alone and in its place in a network."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from gateprop.errors import InputError
 from gateprop.golden.network.activations import LEAK_FRAC, Activation, Traits
@@ -28,10 +28,7 @@ class Layer:
     @property
     def traits(self) -> Traits:
         """The activation's, with this layer's parameter."""
-        traits = self.activation.traits
-        if self.parameter is None:
-            return traits
-        return replace(traits, **{str(traits.parameter): self.parameter})  # type: ignore[arg-type]
+        return self.activation.traits.with_parameter(self.parameter)
 
     @property
     def leak(self) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gateprop.golden.jit import kernel
 from gateprop.golden.network import answers
-from gateprop.golden.network.activations import THRESHOLD, real_activate, real_slope
+from gateprop.golden.network.activations import THRESHOLD, real_for_each, real_slope
 from gateprop.golden.network.fixed import neurons
 from gateprop.golden.network.learner import Pass, check_rows
 from gateprop.golden.network.many_rows import ANSWER_ONLY, DECIDED_TARGETS
@@ -94,17 +94,11 @@ class FloatLearner:
                 if network.linear and stage is network.stages[-1]:
                     totals = totals / 2**stage.gain_shift + weighed(block, weights[-1])
                 values = np.empty_like(totals)
-                _activate_all(totals.ravel(), layer, values.ravel())
+                real_for_each(totals.ravel(), layer, False, values.ravel())
             sums[rows], outputs[rows] = totals, values
         return sums, outputs
 
     predict = infer
-
-
-@kernel
-def _activate_all(sums: np.ndarray, layer: np.record, outputs: np.ndarray) -> None:
-    for j in range(len(sums)):
-        outputs[j] = real_activate(sums[j], layer)
 
 
 @kernel
@@ -130,7 +124,7 @@ def _forward(work: _Work, inputs: np.ndarray) -> None:
             for j in range(len(sums)):
                 sums[j] /= 1 << layer.gain_shift
             _add_weighed(work, work.matrices[index + 1], sums)
-        _activate_all(sums, layer, work.values[neurons(layer)])
+        real_for_each(sums, layer, False, work.values[neurons(layer)])
 
 
 @kernel

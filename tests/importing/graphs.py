@@ -42,6 +42,10 @@ class Chain:
         self.last = self.node(operator, self.last, *others, **attributes)
         return self
 
+    def back_to(self, tensor):
+        self.last = tensor
+        return self
+
     def gemm(self, inputs, neurons):
         """A layer as PyTorch writes it."""
         return self.then("Gemm", self.random(neurons, inputs), self.random(neurons), transB=1)
@@ -50,14 +54,17 @@ class Chain:
         """A layer as tf2onnx writes it."""
         return self.then("MatMul", self.random(inputs, neurons)).then("Add", self.random(neurons))
 
-    def model(self, weights_as_inputs=False):
+    def model(self, *outputs, weights_as_inputs=False):
         inputs = [helper.make_tensor_value_info("x", TensorProto.FLOAT, self.shape)]
         if weights_as_inputs:
             inputs += [
                 helper.make_tensor_value_info(c.name, c.data_type, c.dims) for c in self.constants
             ]
-        output = helper.make_tensor_value_info(self.last, TensorProto.FLOAT, None)
-        graph = helper.make_graph(self.nodes, "test", inputs, [output], self.constants)
+        outputs = [
+            helper.make_tensor_value_info(t, TensorProto.FLOAT, None)
+            for t in outputs or [self.last]
+        ]
+        graph = helper.make_graph(self.nodes, "test", inputs, outputs, self.constants)
         opsets = [helper.make_opsetid("", self.opset), helper.make_opsetid("ai.onnx.ml", 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 

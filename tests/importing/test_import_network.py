@@ -114,7 +114,8 @@ def test_conditioning_changes_no_answer(hidden, seed):
         original.with_input_scaling(Scaling(random.randn(4), random.rand(4) + 0.1)),
     ):
         assert changed.evaluate(others)[1] == pytest.approx(expected, **close)
-    shifted = conditioning.with_logistic_outputs(original, rows)
+    logistic = conditioning.with_logistic_outputs(original, rivals=True)
+    shifted = conditioning.with_level_logits(logistic, rows)
     assert shifted.layers[-1].activation is Activation.SIGMOID
     assert np.diff(shifted.evaluate(others)[0]) == pytest.approx(np.diff(expected), **close)
 

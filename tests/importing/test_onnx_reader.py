@@ -3,11 +3,15 @@ import onnx
 import pytest
 from skl2onnx import to_onnx
 from sklearn.datasets import load_wine, make_multilabel_classification, make_regression
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.svm import LinearSVC
 
-from gateprop import InputError, import_network
+import gateprop
+from gateprop import InputError, export_onnx, import_network
 from gateprop.importing.onnx_reader import read_onnx
 from tests.importing.graphs import Chain, run
 
@@ -90,7 +94,30 @@ def viewed():
     return chain.then("Reshape", shape).gemm(6, 3)
 
 
+def convolved(shape, kernels, **attributes):
+    chain = Chain("n", *shape)
+    return chain.then("Conv", chain.random(*kernels), chain.random(kernels[0]), **attributes).then(
+        "Flatten"
+    )
+
+
+def pointwise_convolution():
+    return convolved((6, 1), (5, 6, 1)).then("Relu").gemm(5, 3)
+
+
+def whole_window():
+    return convolved((1, 2, 3), (5, 1, 2, 3)).then("Relu").gemm(5, 3)
+
+
+def channels_last():
+    """As Keras writes a convolution."""
+    chain = Chain("n", 3, 2).then("Transpose", perm=[0, 2, 1])
+    chain.then("Mul", chain.constant([[1], [3]])).then("Conv", chain.random(5, 2, 3))
+    return chain.then("Transpose", perm=[0, 2, 1]).then("Relu").then("Flatten").gemm(5, 3)
+
+
 HABITS = [
+    *(pointwise_convolution, whole_window, channels_last),
     *(pytorch, keras, normalised, constants_first, batch_norms, scaled_gemm),
     *(transposed_weights, picture, batch_of_one, viewed),
 ]
@@ -189,14 +216,20 @@ def sliced():
 @pytest.mark.parametrize(
     ("chain", "message"),
     [
-        (pytorch().then("LeakyRelu").gemm(4, 2), "the unsupported operator 'LeakyRelu'$"),
-        (pytorch().then("Conv").then("Elu"), "operators 'Conv', 'Elu'$"),
+        (pytorch().then("Selu").gemm(4, 2), "the unsupported operator 'Selu'$"),
+        (pytorch().then("MaxPool").then("Elu"), "operators 'MaxPool', 'Elu'$"),
+        (pytorch().then("LeakyRelu", alpha=-0.5).gemm(4, 2), "'LeakyRelu' in an unsupported"),
+        (pytorch().then("Relu").then("Tanh").gemm(4, 2), "'Tanh' in an unsupported way"),
+        (pytorch().then("Floor").then("Softmax").then("Exp"), "'Exp'"),
+        (convolved((2, 5), (4, 2, 3)).gemm(12, 2), "'Conv' that slides"),
+        (convolved((2, 3), (4, 2, 3), pads=[1, 1]).gemm(12, 2), "'Conv' that slides"),
+        (convolved((2, 3), (4, 2, 1)).gemm(12, 2), "'Conv' that slides"),
         (pytorch().then("Relu", domain="com.example"), "'com.example.Relu'"),
         (pytorch().then("Softmax").gemm(4, 2), "'Softmax' in an unsupported way"),
         (Chain("n", 6).then("Relu").gemm(6, 2), "'Relu' in an unsupported way"),
         (Chain("n", 6).then("Transpose").gemm(6, 2), "'Transpose' in an unsupported way"),
         (pytorch().then("Softmax", axis=0), "does not compute"),
-        (residual(), "branches into Gemm, Add"),
+        (residual(), "'Add' in an unsupported way"),
         (squared(), "'Mul'|Mul, Mul"),
         (sliced(), "does not compute"),
         (pytorch().then("Relu").gemm(5, 2), "5 x 2 weights, but is given 4|not a valid"),
@@ -252,3 +285,58 @@ def test_weights_anywhere_else_are_not_read(split_file, tmp_path, location):
     split_file.write_bytes(model.SerializeToString())
     with pytest.raises(InputError, match="only a plain file in the same folder"):
         import_network(split_file)
+
+
+@pytest.mark.parametrize(
+    ("operator", "operands", "attributes", "becomes"),
+    [
+        ("LeakyRelu", [], {}, "leaky-relu"),
+        ("LeakyRelu", [], {"alpha": 0.3}, "leaky-relu"),
+        ("LeakyRelu", [], {"alpha": 2.5}, "leaky-relu"),
+        ("LeakyRelu", [], {"alpha": 0.0}, "relu"),
+        ("PRelu", [[0.25]], {}, "leaky-relu"),
+        ("Clip", [0, 1.5], {}, "clipped-relu"),
+        ("Clip", [-1, 0.7], {}, "clipped-relu"),
+        ("Clip", [0], {}, "relu"),
+        ("Clip", [0, np.finfo(np.float32).max], {}, "relu"),
+        ("Clip", [None, 0.5], {}, "relu"),
+        ("Clip", [], {"min": 0.0, "max": 2.0}, "clipped-relu"),
+        ("Max", [-0.3], {}, "relu"),
+    ],
+)
+@pytest.mark.parametrize("last", [False, True], ids=["hidden", "last"])
+def test_leaks_and_clips_go_in_and_out(operator, operands, attributes, becomes, last):
+    chain = Chain("n", 6, opset=9 if "min" in attributes else 13).gemm(6, 8)
+    constants = ["" if each is None else chain.constant(each) for each in operands]
+    chain.then(operator, *constants, **attributes)
+    document = (chain if last else chain.gemm(8, 2)).model()
+    model = import_network(document, task="regress", **RANGE).model
+    assert model.network.layers[0].activation == becomes
+    assert model.predict(ROWS) == pytest.approx(run(document, ROWS)[0], abs=0.03)
+    assert run(export_onnx(model), ROWS)[0] == pytest.approx(model.predict(ROWS), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "classes"),
+    [
+        (LogisticRegression(), 3),
+        (LogisticRegression(), 2),
+        (RidgeClassifier(), 3),
+        (RidgeClassifier(), 2),
+        (LinearSVC(), 3),
+        (LinearSVC(), 2),
+        (Ridge(), None),
+    ],
+)
+def test_skl2onnx_linear_models_with_an_imputer(estimator, classes):
+    inputs, codes = load_wine(return_X_y=True)
+    inputs[np.random.RandomState(0).rand(*inputs.shape) < 0.1] = np.nan
+    targets = np.array([5, 7, 9])[codes % classes] if classes else np.c_[codes, codes**2] / 3
+    pipeline = make_pipeline(SimpleImputer(), StandardScaler(), estimator).fit(inputs, targets)
+    document = to_onnx(pipeline, np.float32(inputs[:1]), target_opset=17)
+    for data in (None, inputs):
+        model = import_network(document, data=data).model
+        assert model.predict(inputs) == pytest.approx(run(document, inputs)[0], abs=0.01)
+        if hasattr(estimator, "predict_proba"):
+            chances = gateprop.MLPClassifier.from_model(model).predict_proba(inputs)
+            assert chances == pytest.approx(pipeline.predict_proba(inputs), abs=0.005)

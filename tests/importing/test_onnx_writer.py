@@ -81,3 +81,14 @@ def test_ordinary_values_stay_float32():
     graph = exported(load_diabetes(return_X_y=True))[1].graph
     kinds = {each.type.tensor_type.elem_type for each in (*graph.input, *graph.output)}
     assert kinds == {onnx.TensorProto.FLOAT}
+
+
+@pytest.mark.parametrize("activation", ["relu", "leaky-relu", "clipped-relu", "tanh", "sigmoid"])
+def test_coarse_formats_gaps_and_rows_out_of_range_get_predicts_answers(activation):
+    inputs, values = load_diabetes(return_X_y=True)
+    model, document = exported((inputs, values), activation=activation, activation_frac=3)
+    rows = np.vstack([inputs, 50 * inputs])
+    rows[::7, 2] = np.nan
+    with pytest.warns(UserWarning):
+        expected = model.predict(rows)
+    assert np.mean(np.abs(run(document, rows)[0][:, 0] - expected) < 0.01) > 0.97

@@ -78,8 +78,6 @@ def test_independent_logistic_outputs_keep_their_own_probabilities():
         ("NET.PTH", "PyTorch.*torch.onnx.export"),
         ("net.tflite", "Lite.*tf2onnx.convert --tflite"),
         ("saved_model.pb", "SavedModel.*--saved-model"),
-        ("net.h5", "Keras.*model.export"),
-        ("net.keras", "Keras.*model.export"),
         ("net.joblib", "pickle.*import_network"),
     ],
 )
