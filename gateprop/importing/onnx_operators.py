@@ -3,6 +3,7 @@
 Each class has the name of its operator, and follows that operator's specification.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from onnx.reference.op_run import OpRun
 
 QONNX_DOMAIN = "qonnx.custom_op.general"
 OLDER_QONNX_DOMAINS = ("onnx.brevitas", "finn.custom_op.general")
-_ROUNDINGS = {
+_ROUNDINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "ROUND": np.round,
     "HALF_EVEN": np.round,
     "HALF_UP": lambda values: np.trunc(values + np.copysign(0.5, values)),

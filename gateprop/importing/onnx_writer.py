@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
 from gateprop.data import Encoding
-from gateprop.data.columns import NumberColumn
 from gateprop.golden.network.activations import LEAK_FRAC
 from gateprop.golden.network.layers import Stage
 from gateprop.golden.numbers.formats import Format
+from gateprop.golden.numbers.sigmoid import sigmoid_table
 from gateprop.model import Model
 
 _OPSET = 17
+_FINE_TABLE_FRAC = 8  # From here on a table's error, which is under one step, hardly shows.
 
 
 class _Builder:
@@ -121,12 +122,8 @@ def _input_spans(model: Model) -> np.ndarray:
     """The least and the greatest value of each input: in training, or else in its format."""
     encoding, fmt = model.encoding, model.network.input
     held = np.outer(fmt.real([fmt.lowest, fmt.highest]), 1 / encoding.scale) + encoding.offset
-    known = [
-        column.span if isinstance(column, NumberColumn) else (0, 1)
-        for column in encoding.input_columns
-        for _ in column.input_names
-    ]
-    return np.array([span or sorted(ends) for span, ends in zip(known, held.T, strict=True)]).T
+    known = np.array([encoding.cell_rules["low"], encoding.cell_rules["high"]])
+    return np.where(np.isfinite(known), known, np.sort(held, axis=0))
 
 
 def _real_type(values: np.ndarray, scale: np.ndarray, fmt: Format) -> type:
@@ -148,12 +145,10 @@ def _activate(graph: _Builder, name: str, stage: Stage, sums: str) -> str:
         levels = graph.constant(f"{name}.high", 1), graph.constant(f"{name}.low", traits.low)
         return graph.add(name, "Where", graph.fires(f"{name}.fires", sums), *levels)
     assert traits.onnx
+    if stage.activation.has_table and fmt.frac < _FINE_TABLE_FRAC:
+        return _looked_up(graph, name, stage, sums)
     if stage.activation.has_table:
-        # The table holds the value at the middle of each interval of sums.
-        frac = stage.sum_frac - stage.index_shift
-        half = 2.0 ** -(frac + 1)
-        middles = graph.apply("Add", graph.rounded(graph.apply("Sub", sums, half), frac), half)
-        return graph.rounded(graph.add(name, traits.onnx, middles), fmt.frac)
+        return graph.rounded(graph.add(name, traits.onnx, sums), fmt.frac)
     if traits.parameter == "leak":
         leak = stage.leak / (1 << LEAK_FRAC)
         values = graph.add(name, traits.onnx, graph.rounded(sums, fmt.frac), alpha=leak)
@@ -162,6 +157,17 @@ def _activate(graph: _Builder, name: str, stage: Stage, sums: str) -> str:
     else:
         values = graph.add(name, traits.onnx, sums)
     return graph.held_in(values, fmt)
+
+
+def _looked_up(graph: _Builder, name: str, stage: Stage, sums: str) -> str:
+    """In the hardware's own table, spread out from the lowest sums to the highest."""
+    tails = stage.output.real(sigmoid_table(stage.table_frac).tails)
+    table = graph.constant(f"{name}.table", np.r_[stage.traits.low + tails[::-1], 1 - tails])
+    index = graph.apply(
+        "Floor", graph.apply("Mul", sums, 2.0 ** (stage.sum_frac - stage.index_shift))
+    )
+    index = graph.apply("Clip", graph.apply("Add", index, len(tails)), 0, 2 * len(tails) - 1)
+    return graph.add(name, "Gather", table, graph.cast(index, np.float32, np.int64))
 
 
 def _label(graph: _Builder, model: Model, sums: str) -> onnx.ValueInfoProto:

@@ -147,7 +147,7 @@ def random_sample(original: Original, input_range: tuple[float, float] | None) -
     elif span is not None:
         notes.append(f"took the inputs' range from {original.name}")
     if span is not None:
-        rows, extremes = random.uniform(*span, shape), span
+        rows, extremes = random.uniform(span[0], span[1], shape), span
         profile: Profile | None = Profile(span[0], span[1], rows)
     elif _standardises(original):
         ends = np.outer([-1, 1], np.ones(original.inputs))

@@ -73,6 +73,8 @@ def run(model, rows):
     """Each of the graph's outputs for the flat `rows`."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = 3, 1
+    # Its optimiser would round the biases of a quantised graph.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
     (given,) = session.get_inputs()
     rows = np.asarray(rows, np.float64 if "double" in given.type else np.float32)

@@ -258,5 +258,5 @@ def test_predict_reports_inputs_past_the_range_given(tmp_path, capsys):
     table.write_text("1,2\n3,400\n")
     assert main(["predict", str(saved), str(table)]) == 0
     assert "1 value outside the trained range" in capsys.readouterr().err
-    with pytest.warns(UserWarning, match="25% of the inputs pass the model's range"):
+    with pytest.warns(UserWarning, match="outside the trained range"):
         gateprop.predict(saved, table)

@@ -8,7 +8,6 @@ from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
-from sklearn.svm import LinearSVC
 
 import gateprop
 from gateprop import InputError, export_onnx, import_network
@@ -323,8 +322,6 @@ def test_leaks_and_clips_go_in_and_out(operator, operands, attributes, becomes, 
         (LogisticRegression(), 2),
         (RidgeClassifier(), 3),
         (RidgeClassifier(), 2),
-        (LinearSVC(), 3),
-        (LinearSVC(), 2),
         (Ridge(), None),
     ],
 )

@@ -91,4 +91,4 @@ def test_coarse_formats_gaps_and_rows_out_of_range_get_predicts_answers(activati
     rows[::7, 2] = np.nan
     with pytest.warns(UserWarning):
         expected = model.predict(rows)
-    assert np.mean(np.abs(run(document, rows)[0][:, 0] - expected) < 0.01) > 0.97
+    assert np.mean(np.abs(run(document, rows)[0][:, 0] - expected) < 0.01) > 0.99
