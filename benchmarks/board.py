@@ -14,7 +14,7 @@ import numpy as np
 import gateprop
 from gateprop import board
 from gateprop.board.baud import DEFAULT_BAUD
-from gateprop.board.boards import choose_core
+from gateprop.board.boards import board_core
 from gateprop.board.session import Session
 from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.network.learner import FixedLearner
@@ -74,7 +74,7 @@ def link(start: Start, core: LaneArchitecture) -> Rows:
 
         batches = list(training_samples(model, inputs, targets, 0, range(LINK_SAMPLES)))
         began, sent = port.now(), session.link.bytes_sent
-        session.learn(inputs, targets, batches, LINK_SAMPLES)
+        session.learn(batches, LINK_SAMPLES)
         yield "Bytes a training sample", f"{(session.link.bytes_sent - sent) / LINK_SAMPLES:.0f}"
         yield (
             "Training samples a second, over the link",
@@ -129,7 +129,7 @@ def main() -> None:
     args = parser.parse_args()
 
     start = prepare(args.mnist, hidden=64)
-    core = choose_core(start.model, ICEBREAKER)
+    core = board_core(start.model.network, ICEBREAKER)
     banks = "single-port" if core.single_port else "two-port"
     print(f"| {core.network}, {core.lanes} lanes, {banks} banks | Measured |\n|---|---|")
     for name in args.only:

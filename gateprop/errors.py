@@ -17,3 +17,23 @@ class ToolError(GatepropError):
 
 class DataWarning(UserWarning):
     """Something in the data was guessed, filled or left out, or is new to the model."""
+
+
+class LinkError(ToolError):
+    """A serial port that is missing, or a board that is silent or runs the wrong bitstream."""
+
+
+class MismatchError(GatepropError):
+    """The hardware and the golden model differ."""
+
+    exit_status = 1
+
+
+class BoardMismatchError(MismatchError):
+    """A board and the golden model differ."""
+
+
+class DoesNotFitError(GatepropError):
+    """A design that is too large or too slow for its device."""
+
+    exit_status = 1

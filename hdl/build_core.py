@@ -5,7 +5,9 @@ from amaranth.lib import wiring
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.network.state import State
+from gateprop.hdl.inventory import Inventory
 from gateprop.hdl.lanes.core import Core
+from gateprop.hdl.lanes.inventory import lane_inventory
 
 
 def build_core(core: Architecture, state: State | None = None) -> wiring.Component:
@@ -16,3 +18,10 @@ def build_core(core: Architecture, state: State | None = None) -> wiring.Compone
     if isinstance(core, LaneArchitecture):
         return Core(core, state)
     raise TypeError(f"no hardware is known for {type(core).__name__}")
+
+
+def inventory_of(core: Architecture) -> Inventory:
+    """What that component is made of, without building it."""
+    if isinstance(core, LaneArchitecture):
+        return lane_inventory(core)
+    raise TypeError(f"no inventory is known for {type(core).__name__}")

@@ -8,18 +8,19 @@ from typing import Any, Unpack
 import numpy as np
 
 from gateprop.data import Dataset, Source
-from gateprop.errors import GatepropError, InputError
+from gateprop.errors import InputError, MismatchError
 from gateprop.files import PathLike, check_folder, write_files
 from gateprop.fpga.devices import Device, find_device
-from gateprop.fpga.fit import fit
+from gateprop.fpga.fit import Fitter
 from gateprop.fpga.flow import folder_files, place_and_route, synthesize
 from gateprop.fpga.placement import Placement
 from gateprop.fpga.resources import Resources
 from gateprop.fpga.tools import find_tool
 from gateprop.golden.bench.actions import Action, Samples
-from gateprop.golden.lanes.architecture import LaneArchitecture
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.bench.replay import through_ports
 from gateprop.model import Model, as_model
-from gateprop.options import CoreOptions, refuse_unknown
+from gateprop.options import CoreOptions, only, refuse_unknown
 from gateprop.progress import Progress, silent
 from gateprop.sim.drivers.by_name import open_driver
 from gateprop.training import as_dataset, raw_examples
@@ -30,18 +31,14 @@ _DENSE_SAMPLES = 16  # All take equally long, so a few are enough.
 _MOST_ROWS = 2000
 
 
-class MismatchError(GatepropError):
-    exit_status = 1
-
-
 @dataclass(frozen=True, kw_only=True)
 class Synthesis:
-    core: LaneArchitecture
+    core: Architecture
     device: Device
     placements: tuple[Placement, ...]  # One for each placer seed.
-    train_cycles: float | None  # Mean per sample, counted in simulation
+    train_cycles: float | None  # Both are means for a sample, counted in simulation.
     infer_cycles: float | None
-    data_name: str | None  # on rows of this, or else on inputs without zeros.
+    data_name: str | None  # Whose rows they were counted on. `None` for inputs without zeros.
     notes: tuple[str, ...] = ()
 
     @property
@@ -72,13 +69,8 @@ class Synthesis:
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
         path = self.placement.critical_path
-        core = {
-            "lanes": self.core.lanes,
-            "multipliers": self.core.multipliers,
-            "single_port": self.core.single_port,
-            "train_cycles": self.train_cycles,
-            "infer_cycles": self.infer_cycles,
-        }
+        cycles = {"train_cycles": self.train_cycles, "infer_cycles": self.infer_cycles}
+        core = self.core.summary() | {"single_port": self.core.starts_empty} | cycles
         synth = {
             "device": self.device.name,
             **asdict(self.used),
@@ -104,8 +96,9 @@ def synth(
 ) -> Synthesis:
     """Synthesize the core, and place and route it once for each of `seeds` placer seeds.
 
-    Without `lanes`, it has the fastest count that fits. Cycles are counted on rows of `data`, or
-    else on inputs without zeros, which take longest. The folder `output` gets the tools' files.
+    Without `lanes` or `interval`, the core has the fastest size that fits. Cycles are counted on
+    rows of `data`, or else on inputs without zeros, which take longest. The folder `output` gets
+    the tools' files.
     """
     refuse_unknown(CoreOptions, options)
     if not 1 <= seeds <= MAX_SEEDS:
@@ -113,16 +106,17 @@ def synth(
     inputs = [model, data]
     check_folder(output, folder_files(seeds), inputs)
     model, target = as_model(model), find_device(device)
-    core = fit(model.core(**options), target, choose_lanes=options.get("lanes") is None)
+    fitter = Fitter(model.network, target)
+    core = fitter.fit(only(CoreOptions, options))
     # Whatever can fail at once must not wait for the minutes that the tools take.
     for tool in ("yosys", target.family.placer):
         find_tool(tool)
     dataset = None if data is None else as_dataset(data, encoding=model.encoding)
 
     train_cycles, infer_cycles = _count_cycles(model, core, dataset, progress)
-    placements = _place(model, core, target, seeds, output, inputs, progress)
+    placements = _place(model, core, fitter, seeds, output, inputs, progress)
     notes = list(dataset.notes if dataset else ())
-    if core.single_port:
+    if core.starts_empty:
         notes.append(
             "the weights are in single-port banks, which start empty: export with --single-port, "
             "and load the weights through the host port"
@@ -140,8 +134,8 @@ def synth(
 
 def _place(
     model: Model,
-    core: LaneArchitecture,
-    device: Device,
+    core: Architecture,
+    fitter: Fitter,
     seeds: int,
     output: PathLike | None,
     inputs: list[object],
@@ -150,9 +144,9 @@ def _place(
     with tempfile.TemporaryDirectory(prefix="gateprop-") as name:
         folder = Path(name)
         try:
-            synthesize(core, model.state, device, folder, progress)
+            synthesize(core, model.state, fitter.device, folder, progress)
             return tuple(
-                place_and_route(core, device, folder, seed + 1, progress) for seed in range(seeds)
+                place_and_route(core, fitter, folder, seed + 1, progress) for seed in range(seeds)
             )
         except KeyboardInterrupt:
             output = None
@@ -166,24 +160,25 @@ def _place(
 
 
 def _count_cycles(
-    model: Model, core: LaneArchitecture, dataset: Dataset | None, progress: Progress
+    model: Model, core: Architecture, dataset: Dataset | None, progress: Progress
 ) -> tuple[float | None, float | None]:
     """Per training sample and per inference, in a steady stream through the simulated core."""
-    learned: list[Samples]
+    script: list[Action] = []
     if dataset is None:
-        ones = np.ones((_DENSE_SAMPLES, core.network.inputs), np.int64)
-        inferred = Samples(ones, np.zeros((_DENSE_SAMPLES, core.network.outputs), np.int64))
-        learned = [replace(inferred, learn=True)]
+        network = core.network
+        ones = np.ones((_DENSE_SAMPLES, network.inputs), np.int64)
+        rows = Samples(ones, np.zeros((_DENSE_SAMPLES, network.outputs), np.int64))
+        kinds = (True, False) if core.learning else (False,)
+        script += (through_ports(network, replace(rows, learn=learn)) for learn in kinds)
     else:
-
-        def enough(rows: int) -> int:
-            return min(max(rows, _DENSE_SAMPLES), _MOST_ROWS)
-
-        inferred = inference_samples(model, dataset, enough(len(dataset.test or dataset.train)))
-        examples, first_rows = raw_examples(model, dataset.train), range(enough(len(dataset.train)))
-        learned = list(training_samples(model, *examples, len(model.history), first_rows))
-    script: list[Action] = [*learned * core.learning, inferred]
-    samples = sum(map(len, learned)) * core.learning + len(inferred)
+        if core.learning:
+            inputs, targets = raw_examples(model, dataset.train)
+            first_rows = range(_enough(len(inputs)))
+            script += training_samples(model, inputs, targets, len(model.history), first_rows)
+        script.append(
+            inference_samples(model, dataset, _enough(len(dataset.test or dataset.train)))
+        )
+    samples = sum(len(action) for action in script if isinstance(action, Samples))
 
     progress("building the simulator", 0, None)
     driver = open_driver("cxxrtl", core, model.state)
@@ -191,3 +186,7 @@ def _count_cycles(
     if not result.passed:
         raise MismatchError(f"hardware and model differ: {result.mismatches[0]}")
     return result.train_cycles, result.infer_cycles
+
+
+def _enough(rows: int) -> int:
+    return min(max(rows, _DENSE_SAMPLES), _MOST_ROWS)

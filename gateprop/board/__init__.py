@@ -2,8 +2,9 @@
 
 from gateprop.board.bitstream import build
 from gateprop.board.boards import BOARDS, Board
-from gateprop.board.errors import BoardMismatchError, LinkError
-from gateprop.board.operations import predict, pull, train
+from gateprop.board.operations import predict, train
+from gateprop.board.pulling import pull
+from gateprop.errors import BoardMismatchError, LinkError
 from gateprop.hdl.board.top import Pins
 
 __all__ = [

@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from gateprop.board.baud import DEFAULT_BAUD, bit_clocks, check_baud
-from gateprop.board.boards import Board, choose_core, find_board
-from gateprop.errors import InputError, ToolError
+from gateprop.board.boards import Board, board_core, board_fitter, find_board
+from gateprop.errors import DoesNotFitError, InputError, ToolError
 from gateprop.files import PathLike, check_folder, write_files
 from gateprop.fpga.devices import Device, find_device
-from gateprop.fpga.fit import DoesNotFitError
 from gateprop.fpga.flow import NETLIST, place_and_route, write_verilog
 from gateprop.fpga.placement import Placement
 from gateprop.fpga.resources import Resources
 from gateprop.fpga.tools import find_tool, run_tool
-from gateprop.golden.lanes.architecture import LaneArchitecture
+from gateprop.golden.bench.architecture import Architecture
 from gateprop.hdl.board.logic import BoardDesign
 from gateprop.hdl.board.top import DESIGN_MODULE, PLL_MODULE, BoardTop
 from gateprop.hdl.emit.verilog import to_verilog
@@ -31,8 +30,8 @@ _TOP = "gateprop"
 _VERILOG = f"{DESIGN_MODULE}.v"
 _PLL_FILE = f"{PLL_MODULE}.v"
 _LOG = "nextpnr.log"
-_SEEDS = 3  # Placements to try at a clock,
-_WITHIN_LUCK = 0.9  # as long as each comes this near.
+_SEEDS = 3  # Placements to try at each clock.
+_WITHIN_LUCK = 0.9  # A placement below this share of the clock is too slow for another to help.
 
 
 class BuildOptions(CoreOptions, total=False):
@@ -59,11 +58,7 @@ class Bitstream:
         core = self.link.core
         return {
             "board": {"clock_mhz": self.mhz, "baud": self.baud, "bitstream": str(self.files[0])},
-            "core": {
-                "lanes": core.lanes,
-                "multipliers": core.multipliers,
-                "single_port": core.single_port,
-            },
+            "core": core.summary() | {"single_port": core.starts_empty},
             "synth": {"device": self.board.device, **asdict(self.used), "fmax_mhz": self.fmax_mhz},
             "files": [str(path) for path in self.files],
         }
@@ -88,20 +83,20 @@ def build(
         raise InputError(f"the PLL makes 16 to 275 MHz, not {mhz:g}")
     family = find_device(board.device).family
     check_folder(output, [_TOP + family.bitstream_suffix, _VERILOG, _LOG], inputs=[model])
-    core = choose_core(as_model(model), board, **only(CoreOptions, options))
+    core = board_core(as_model(model).network, board, **only(CoreOptions, options))
     for tool in ("yosys", family.placer, family.packer):
         find_tool(tool)
 
     reached = tried = None
     for wanted in board.clocks_mhz if mhz is None else (mhz,):
         with tempfile.TemporaryDirectory(prefix="gateprop-") as folder:
-            attempt = _Attempt(board, wanted, Path(folder), progress)
+            attempt = _Attempt(core, board, wanted, Path(folder), progress)
             clocks = bit_clocks(attempt.pll.mhz, baud)
             if clocks is None or (reached and reached < _WITHIN_LUCK * attempt.pll.mhz):
                 continue
             link, tried = LinkConfig(core, clocks), attempt.pll.mhz
             attempt.synthesize(link)
-            placement, reached = attempt.place(core)
+            placement, reached = attempt.place()
             if reached >= tried:
                 files = {Path(output, name): data for name, data in attempt.pack(placement).items()}
                 write_files(files)
@@ -120,15 +115,18 @@ def build(
         )
     raise DoesNotFitError(
         f"{core.network} reaches {reached:.1f} MHz, short of its clock of {tried:g} MHz: "
-        "lower --mhz or --lanes"
+        f"lower --mhz, or make the core smaller with --{core.size_option}"
     )
 
 
 class _Attempt:
     """A build at one clock. amaranth-boards gives the pins, and the tools' part and package."""
 
-    def __init__(self, board: Board, mhz: float, folder: Path, progress: Progress) -> None:
-        self._folder, self._progress = folder, progress
+    def __init__(
+        self, core: Architecture, board: Board, mhz: float, folder: Path, progress: Progress
+    ) -> None:
+        self._core, self._folder, self._progress = core, folder, progress
+        self._fitter = board_fitter(core.network, board)
         self._device = find_device(board.device)
         try:
             platform = pkgutil.resolve_name(board.platform)()
@@ -155,12 +153,11 @@ class _Attempt:
         (self._folder / f"{_TOP}.ys").write_text("\n".join([*script, ""]))
         run_tool("yosys", ["-q", f"{_TOP}.ys"], self._folder)
 
-    def place(self, core: LaneArchitecture) -> tuple[Placement, float]:
+    def place(self) -> tuple[Placement, float]:
         """The first placement that meets timing, or else the last; and its Fmax."""
+        fitter = replace(self._fitter, device=self._placed_device())
         for seed in range(1, _SEEDS + 1):
-            placement = place_and_route(
-                core, self._placed_device(), self._folder, seed, self._progress
-            )
+            placement = place_and_route(self._core, fitter, self._folder, seed, self._progress)
             if placement.fmax_mhz is None:
                 raise DoesNotFitError(
                     "nextpnr cannot time multipliers this wide: "

@@ -1,22 +1,25 @@
 """The boards that gateprop knows, and the core that each gets."""
 
 import contextlib
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Unpack
 
-from gateprop.errors import InputError
-from gateprop.fpga.devices import Device, find_device
-from gateprop.fpga.fit import DoesNotFitError, fit
+from gateprop.errors import DoesNotFitError, InputError
+from gateprop.fpga.devices import find_device
+from gateprop.fpga.estimate import estimate
+from gateprop.fpga.fit import Fitter, dense_clocks
 from gateprop.fpga.resources import Resources
-from gateprop.golden.lanes.architecture import LaneArchitecture
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.choose_core import choose_core
+from gateprop.golden.network.shape import Network
 from gateprop.hdl.board.top import Pins
+from gateprop.hdl.inventory import Inventory, Memory
 from gateprop.hdl.link.frames import ITEM_BITS
 from gateprop.hdl.link.protocol import LinkConfig
-from gateprop.model import Model
 from gateprop.options import CoreOptions
 
 _LINK_LOGIC = Resources(lut4=900, ff=400)
+_ADVISED = ("ulx3s-25f", "ulx3s")  # For a design that is too large for its board.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,30 +69,20 @@ def find_board(board: Board | str) -> Board:
     return BOARDS[board.lower()]
 
 
-def choose_core(model: Model, board: Board, **options: Unpack[CoreOptions]) -> LaneArchitecture:
-    """Without `lanes`: the usual count, or as near as fits. More would wait for the wire."""
-    core, device = model.core(**options), find_device(board.device)
-    try:
-        return _fitted(core, device, choose_lanes=options.get("lanes") is None)
-    except DoesNotFitError as error:
-        advice = str(error).replace("--device ecp5-25k", "--board ulx3s-25f")
-        raise DoesNotFitError(advice.replace("--device ecp5-85k", "--board ulx3s")) from None
+def board_fitter(network: Network, board: Board) -> Fitter:
+    """It leaves room for the link, and its advice names other boards."""
+    device = find_device(board.device)
+    buffer = Memory(LinkConfig(choose_core(network), bit_clocks=1).buffer_depth, ITEM_BITS)
+    link = _LINK_LOGIC + estimate(Inventory(memories=(buffer,)), device.family)
+    others = {f"--board {name}": find_device(BOARDS[name].device) for name in _ADVISED}
+    return Fitter(network, device, link, others)
 
 
-def _fitted(core: LaneArchitecture, device: Device, *, choose_lanes: bool) -> LaneArchitecture:
-    beside = _link_resources(core, device)
-    if not choose_lanes:
-        return fit(core, device, choose_lanes=False, beside=beside)
-    fastest = fit(core, device, choose_lanes=True, beside=beside)
-    if fastest.lanes > core.lanes:
+def board_core(network: Network, board: Board, **options: Unpack[CoreOptions]) -> Architecture:
+    """If its size is left open: the usual one, or as near as fits. The wire is slower anyway."""
+    fitter, usual = board_fitter(network, board), choose_core(network, **options)
+    fastest, size = fitter.fit(options), usual.size_option
+    if dense_clocks(fastest) < dense_clocks(usual):
         with contextlib.suppress(DoesNotFitError):
-            return fit(core, device, choose_lanes=False, beside=beside)
+            return fitter.fit({**options, size: usual.settings[size]})
     return fastest
-
-
-def _link_resources(core: LaneArchitecture, device: Device) -> Resources:
-    """An estimate of all that stands beside the core."""
-    depth = LinkConfig(core, bit_clocks=1).buffer_depth
-    shapes = [ram.shape for ram in device.family.rams if ram.takes.ram]
-    rams = min(math.ceil(depth / s.depth) * math.ceil(ITEM_BITS / s.width) for s in shapes)
-    return replace(_LINK_LOGIC, ram=rams)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from gateprop.board.baud import DEFAULT_BAUD, check_baud
-from gateprop.board.boards import Board, choose_core, find_board
+from gateprop.board.boards import Board, board_core, find_board
 from gateprop.board.ports import Port, SerialPort
 from gateprop.board.session import Session
 from gateprop.errors import InputError
-from gateprop.golden.lanes.architecture import LaneArchitecture
+from gateprop.golden.bench.architecture import Architecture
 from gateprop.hdl.link.protocol import LinkConfig
 from gateprop.model import Model
 from gateprop.options import CoreOptions, only
@@ -32,7 +32,7 @@ class Traffic:
     """How a command's time on the link went."""
 
     port: str
-    core: LaneArchitecture
+    core: Architecture
     bytes_sent: int
     recoveries: int  # From damaged, lost or late frames.
 
@@ -48,8 +48,7 @@ class Traffic:
 
     def summary(self, **more: Any) -> dict[str, Any]:
         link = {"port": self.port, "bytes_sent": self.bytes_sent, "recoveries": self.recoveries}
-        core = {"lanes": self.core.lanes, "multipliers": self.core.multipliers}
-        return {"board": link | more, "core": core}
+        return {"board": link | more, "core": self.core.summary()}
 
 
 @contextlib.contextmanager
@@ -61,10 +60,10 @@ def connect(
     board = find_board(options["board"]) if "board" in options else None
     check_baud(baud, board.ftdi_baud if board else None)
     if port != SIMULATED and (design or "board" in options):
-        raise InputError("a bitstream's hardware is fixed: --board and --lanes go with --port sim")
+        raise InputError("a bitstream is fixed: --board and hardware options go with --port sim")
     with contextlib.ExitStack() as stack:
         if port == SIMULATED:
-            core = choose_core(model, board, **design) if board else model.core(**design)
+            core = board_core(model.network, board, **design) if board else model.core(**design)
             progress("building the simulator", 0, None)
             port = SimulatedPort(LinkConfig(core, QUICK_BIT_CLOCKS), baud)
             stack.callback(port.close)

@@ -1,7 +1,7 @@
 """Gets requests to a board once each and in order, over a wire that can damage anything.
 
 The host runs ahead of the replies by a window, to hide USB's delay. The board has no flow control,
-so the wire is the clock: idle bytes go before a frame that would else end while the board is busy.
+so the host sends idle bytes before any frame that would otherwise arrive while the board is busy.
 After any fault the host asks which frame is next, and goes back to that one.
 """
 
@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gateprop.board.errors import LinkError
 from gateprop.board.frames import END, FrameReader, to_wire
 from gateprop.board.ports import Port
 from gateprop.board.requests import Request
+from gateprop.errors import LinkError
 from gateprop.hdl.link.protocol import (
     BITS_A_BYTE,
     COUNTER_BITS,
@@ -34,6 +34,7 @@ _MASK = 2**COUNTER_BITS - 1
 
 class Greeting(NamedTuple):
     owner: int
+    digest: int  # Of every answer to a sample so far.
     identity: bytes
 
 
@@ -65,19 +66,24 @@ class Link:
         self._unsent: deque[_Job] = deque()
         self._flying: deque[_Job] = deque()
         self._flying_bytes = self._last_work = self._finished = 0
-        self._answers: dict[int, bytes] = {}
+        self._answers: dict[int, bytes | None] = {}
         self._heard = False
         self._active_at = port.now()
 
         reply = self._greet(lambda stale: None)
         self._next_number, self._counted = reply.next_number, reply.mistakes
-        owner = GREETING.unpack_from(reply.answer)[1]
-        self.greeting = Greeting(owner, reply.answer[GREETING.size :])
+        self.greeting = _greeting(reply)
+
+    def greet_again(self) -> Greeting:
+        return _greeting(self._resume())
 
     def exchange(
         self, requests: Iterable[Request], progress: Callable[[int], None] = lambda done: None
-    ) -> list[bytes]:
-        """Returns the answers of those that have one. `progress` is told how many are done."""
+    ) -> list[bytes | None]:
+        """Returns what the requests that are `answered` got: `None` where that is lost for good.
+
+        `progress` is told how many requests are done.
+        """
         jobs = (_Job(index, request) for index, request in enumerate(requests))
         self._answers, self._finished = {}, 0
         while (sent := self._send(jobs)) or self._flying:
@@ -140,20 +146,25 @@ class Link:
             job = self._flying.popleft()
             self._flying_bytes -= job.size
             self._window = min(self._window + job.size // 4, self._widest)
-            if job.request.answer_bytes:
-                if later or reply.outcome != Outcome.DONE:
-                    self._count_failure(job)
-                    self._unsent.append(job)
-                    continue
-                self._answers[job.index] = reply.answer
+            heard = not later and reply.outcome == Outcome.DONE
+            if job.request.repeatable and not heard:
+                self._count_failure(job)
+                self._unsent.append(job)
+                continue
+            if job.request.answered:
+                self._answers[job.index] = reply.answer if heard else None
             self._finished += 1
 
-    def _recover(self) -> None:
+    def _resume(self) -> _Reply:
         """Replies keep their order, so once the greeting is back, nothing else is on its way."""
         reply = self._greet(self._acknowledge)
         self._acknowledge(reply)
         if reply.next_number != self._next_number:
             raise LinkError(f"the board on {self.port.name} was reset, or has a second host")
+        return reply
+
+    def _recover(self) -> None:
+        self._resume()
         if self._flying:
             self._count_failure(self._flying[0])
         self._unsent.extendleft(reversed(self._flying))
@@ -174,7 +185,8 @@ class Link:
         self._nonce = (self._nonce + 1) & _MASK
         self._heard = False
         for _ in range(_GREETINGS):
-            # END has one falling edge: the first puts the UART in step, the second ends a frame.
+            # The first END puts the board's UART in step, because that byte has only one falling
+            # edge. The second ends any frame that was left unfinished.
             self._write(2 * END + to_wire(HEADER.pack(Command.HELLO, self._nonce)))
             while not self._overdue():
                 for reply in self._receive(wait=True):
@@ -187,3 +199,8 @@ class Link:
             f"{found} on {self.port.name} at {self.port.baud:,} baud: "
             "check that the bitstream is loaded, and that it was built with this --baud"
         )
+
+
+def _greeting(reply: _Reply) -> Greeting:
+    _, owner, digest = GREETING.unpack_from(reply.answer)
+    return Greeting(owner, digest, reply.answer[GREETING.size :])

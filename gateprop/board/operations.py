@@ -1,29 +1,42 @@
-"""`train`, `predict` and `pull`: work that a board does, held to the golden model."""
+"""`train` and `predict`: work that a board does, held to the golden model."""
 
 from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
 
-from gateprop.board.connection import SIMULATED, PortOptions, Traffic, connect
-from gateprop.board.errors import BoardMismatchError, LinkError
+from gateprop.board.connection import PortOptions, Traffic, connect
 from gateprop.board.ports import Port
+from gateprop.board.state_check import check_state
 from gateprop.data import Dataset, Source, load_inputs
+from gateprop.data.notes import warn
+from gateprop.errors import BoardMismatchError
 from gateprop.files import MODEL, PathLike, check_outputs
-from gateprop.golden.learning.row_order import epoch_order
-from gateprop.golden.network.fixed import STEP_MASK
+from gateprop.golden.bench.actions import Samples
 from gateprop.golden.network.learner import FixedLearner
-from gateprop.golden.network.state import State, flatten
+from gateprop.golden.network.state import State
 from gateprop.model import Model, as_model
-from gateprop.options import MAX_EPOCHS, Columns, DataOptions, checked_epochs, only, refuse_unknown
+from gateprop.options import (
+    DataOptions,
+    ReadingOptions,
+    checked_epochs,
+    only,
+    refuse_unknown,
+)
 from gateprop.progress import Progress, silent
-from gateprop.training import Start, Training, prepare, raw_examples, train_from
+from gateprop.training import Training, prepare, raw_examples, train_from
 from gateprop.verification import training_samples
+
+_BLOCK_ROWS = 4096
 
 
 class LearningOptions(DataOptions, total=False):
     rate: float | None
     decay: float | None
+
+
+class PredictOptions(PortOptions, ReadingOptions, total=False):
+    pass
 
 
 class BoardOptions(PortOptions, LearningOptions, total=False):
@@ -61,21 +74,6 @@ class BoardPredictions:
     traffic: Traffic
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Pulled:
-    model: Model
-    samples: int  # That the board has learned from beyond the model. Negative if it is behind.
-    matches: bool  # The weights are the model's, or what the golden model makes of the samples.
-    traffic: Traffic
-
-    def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        sha256 = self.model.state.weights_sha256
-        return self.traffic.summary(
-            samples=self.samples, matches=self.matches, weights_sha256=sha256
-        )
-
-
 def train(
     model: Model | PathLike,
     data: Source | Dataset,
@@ -95,13 +93,12 @@ def train(
     check_outputs((output, MODEL), inputs=[data, options.get("test")])
     model = as_model(model)
     with connect(port, model, progress, options) as session:
-        if not session.config.core.learning:
-            raise LinkError("this bitstream cannot learn: build it without --inference-only")
+        session.check_learns()
         progress("reading the data", 0, None)
-        start = prepare(data, model, **only(LearningOptions, options))
+        start = prepare(data, session.model, **only(LearningOptions, options))
         # The golden model goes first, since it says when to stop; the wire then never waits.
         training = train_from(start, epochs, compare_float=False, progress=progress)
-        inputs, targets = raw_examples(model, start.dataset.train)
+        inputs, targets = raw_examples(start.model, start.dataset.train)
         samples = len(training.epochs) * len(inputs)
         batches = training_samples(
             training.model, inputs, targets, len(model.history), range(samples)
@@ -109,13 +106,14 @@ def train(
 
         session.load(model.latest_state)
         began = session.link.port.now()
-        mistakes = session.learn(inputs, targets, batches, samples)
+        mistakes = session.learn(batches, samples)
         seconds = session.link.port.now() - began
         state = session.read_state()
 
-    _compare(state, training.model.latest_state, samples)
+    check_state(state, training.model.latest_state, samples)
     expected = sum(training.model.history[epoch].mistakes for epoch in training.epochs)
-    if mistakes != expected:
+    # A core that reconstructs gets no targets in its frames, and so counts no mistakes.
+    if mistakes != (0 if model.network.reconstruct else expected):
         raise BoardMismatchError(
             f"the board counted {mistakes:,} mistakes, and the golden model {expected:,}"
         )
@@ -136,102 +134,24 @@ def predict(
     data: Source,
     *,
     port: str | Port,
-    drop: Columns = (),
     progress: Progress = silent,
-    **options: Unpack[PortOptions],
+    **options: Unpack[PredictOptions],
 ) -> BoardPredictions:
     """Load `model` into a board, and have it answer each row of `data`."""
-    refuse_unknown(PortOptions, options)
+    refuse_unknown(PredictOptions, options)
     model = as_model(model)
     learner = FixedLearner(model.network, model.state)
     with connect(port, model, progress, options) as session:
-        real, notes = load_inputs(data, model.encoding, drop=drop)
-        inputs = learner.encode_inputs(real)
+        real, notes = load_inputs(data, model.encoding, **only(ReadingOptions, options))
+        warn(notes)
         session.load(model.state)
-        outputs, classes = session.infer(inputs)
-
-    sums, expected = learner.infer(inputs)
-    winners = sums[:, 0] >= 0 if model.network.outputs == 1 else sums.argmax(axis=1)
-    wrong = np.flatnonzero((outputs != expected).any(axis=1) | (classes != winners))
-    if len(wrong):
-        raise BoardMismatchError(
-            f"the board and the golden model answer {len(wrong):,} of {len(inputs):,} rows "
-            f"differently, first row {wrong[0] + 1:,}"
-        )
-    answers = model.encoding.decode(sums, model.network.layers[-1].output.real(outputs))
+        for first in range(0, len(real), _BLOCK_ROWS):
+            progress("predicting on the board", first, len(real))
+            inputs = learner.encode_inputs(real[first : first + _BLOCK_ROWS])
+            session.check_answers(Samples(inputs), *learner.infer(inputs), first_row=first)
     return BoardPredictions(
-        answers=answers,
+        answers=model.answers(real),
         digits=model.encoding.answer_digits,
         notes=tuple(notes),
         traffic=Traffic.of(session),
     )
-
-
-def pull(
-    model: Model | PathLike,
-    output: PathLike | None = None,
-    *,
-    port: str | Port,
-    data: Source | Dataset | None = None,
-    progress: Progress = silent,
-    **options: Unpack[BoardOptions],
-) -> Pulled:
-    """`model` with the weights, seed and step that a board holds.
-
-    Given the `data` of a `train` that was cut short, the golden model repeats it as far as the
-    board got, and must agree. A board on the port "sim" is new, so it is given `model` first.
-    """
-    refuse_unknown(BoardOptions, options)
-    check_outputs((output, MODEL), inputs=[data, options.get("test")])
-    model = as_model(model)
-    with connect(port, model, progress, options) as session:
-        if port == SIMULATED:
-            session.load(model.state)
-        state = session.read_state()
-
-    half = (STEP_MASK + 1) // 2
-    samples = ((state.step - model.state.step + half) & STEP_MASK) - half
-    unchanged = not all(_differences(state, own) for own in (model.state, model.latest_state))
-    if data is not None and not unchanged:
-        start = prepare(data, model, **only(LearningOptions, options))
-        _compare(state, _state_after(start, samples, progress), samples)
-    pulled = model if unchanged else model.with_state(state)
-    if output is not None:
-        pulled.save(output)
-    matches = unchanged or data is not None
-    return Pulled(model=pulled, samples=samples, matches=matches, traffic=Traffic.of(session))
-
-
-def _state_after(start: Start, samples: int, progress: Progress) -> State:
-    """Where the golden model is, `samples` into the training that goes on from `start`."""
-    model = start.model
-    inputs, targets = raw_examples(model, start.dataset.train)
-    if not 0 <= samples <= MAX_EPOCHS * len(inputs):
-        raise BoardMismatchError(
-            "the board's weights did not come from training this model further"
-        )
-    learner = FixedLearner(model.network, model.latest_state)
-    for epoch, done in enumerate(range(0, samples, len(inputs)), len(model.history)):
-        progress("repeating the training", done, samples)
-        order = epoch_order(model.state.seed, epoch, len(inputs))[: samples - done]
-        learner.learn(inputs, targets, order, model.plan.rate_at(epoch))
-    return learner.state
-
-
-def _differences(found: State, expected: State) -> list[str]:
-    found_weights, weights = flatten(found.weights, int), flatten(expected.weights, int)
-    wrong = np.count_nonzero(found_weights != weights)
-    kinds = {
-        f"{wrong:,} of {len(weights):,} weights": wrong,
-        "the seed": found.seed != expected.seed,
-        "the step": found.step != expected.step,
-    }
-    return [kind for kind, differs in kinds.items() if differs]
-
-
-def _compare(found: State, expected: State, samples: int) -> None:
-    if differences := _differences(found, expected):
-        raise BoardMismatchError(
-            f"after {samples:,} samples the board and the golden model differ in "
-            f"{' and '.join(differences)}; nothing was written"
-        )

@@ -9,7 +9,7 @@ from typing import Protocol, runtime_checkable
 
 import serial
 
-from gateprop.board.errors import LinkError
+from gateprop.errors import LinkError
 from gateprop.hdl.link.protocol import BITS_A_BYTE
 
 _POLL_SECONDS = 0.02

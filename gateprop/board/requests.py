@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gateprop.golden.lanes.schedule import Schedule
 from gateprop.hdl.link.protocol import (
     BITS_A_BYTE,
     BLOCK_BYTES,
@@ -21,25 +20,29 @@ from gateprop.hdl.link.protocol import (
     STATUS,
     Command,
     LinkConfig,
+    SampleFlag,
 )
 
 _RUN = re.compile(rb"(\x00{0,%d})(\x01{0,%d})" % (2**RUN_ZERO_BITS - 1, 2**RUN_VALUE_BITS - 1))
 _FRAME_CLOCKS = 64  # Covers the pipelines that a frame and its reply pass through.
 _WORD_CLOCKS = 6  # Of the board's state machine, for a word that is written or read.
+# As plain numbers, which combine many times faster than flags do.
+_NARROW, _LEARN, _ANSWER = map(int, (SampleFlag.NARROW, SampleFlag.LEARN, SampleFlag.ANSWER))
 
 
 class Request(NamedTuple):
-    command: Command
+    command: int
     arguments: bytes
-    answer_bytes: int  # If there are any, the request changes nothing and can be made again.
-    work: int  # No fewer than the bytes that the wire carries while the board is busy with it.
+    work: int  # The wire carries at most this many bytes while the board is busy with it.
+    answered: bool = False  # Whether the host wants what the reply holds.
+    repeatable: bool = False  # It changes nothing, so a lost answer can be asked for again.
 
 
 class Block(NamedTuple):
     """Words of the state at consecutive addresses."""
 
     address: int
-    positions: np.ndarray  # In `LaneArchitecture.state_words`.
+    positions: np.ndarray  # In `Architecture.state_words`.
     word_bytes: int
 
 
@@ -47,11 +50,20 @@ class Requests:
     """Makes requests for one bitstream."""
 
     def __init__(self, link: LinkConfig) -> None:
-        self._link, self._schedule = link, Schedule(link.core)
-        self._sample_clocks = functools.cache(self._schedule.sample_clocks)
+        core = link.core
+        self._link, self._sample_clocks = link, functools.cache(core.sample_clocks)
         self._byte_clocks = BITS_A_BYTE * link.bit_clocks
         self._value_bytes, self._rate_bytes = link.value_bytes, link.rate_bytes
-        self._inputs, self._outputs = link.core.network.inputs, link.core.network.outputs
+        self._answer_bytes = core.result_beats * link.beat_bytes + link.verdict_bytes
+        self._gap = np.zeros(core.first_target - core.network.signals, np.int64)
+        # A lone sample also pays for filling the core's pipeline. The link then takes a clock for
+        # each value that goes in, and two for each beat that comes out.
+        filling = max(core.latency - core.sample_clocks(learning=False), 0)
+        values = core.frame_beats(targets=True) * core.sample_values
+        self._around_sample = filling + values + 2 * core.result_beats
+        # A host request waits until every update has landed.
+        waiting = core.network.update_delay * core.sample_clocks(learning=core.learning)
+        self._before_block = filling + waiting + core.host_read_clocks
 
     def mark(self, owner: int) -> Request:
         return self._request(Command.MARK, owner.to_bytes(COUNTER_BITS // 8))
@@ -70,46 +82,69 @@ class Requests:
 
     def write(self, block: Block, state_words: np.ndarray) -> Request:
         words = to_bytes(state_words[block.positions], block.word_bytes)
-        clocks = self._schedule.latencies.host_turnaround + len(block.positions) * _WORD_CLOCKS
-        return self._request(Command.WRITE, self._place(block) + words, clocks)
+        clocks = self._before_block + len(block.positions) * _WORD_CLOCKS
+        arguments = self._place(block.address, len(block.positions)) + words
+        return self._request(Command.WRITE, arguments, clocks)
 
     def read(self, block: Block) -> Request:
-        count, latencies = len(block.positions), self._schedule.latencies
-        clocks = latencies.host_turnaround + count * (latencies.host_read + _WORD_CLOCKS)
-        return self._request(Command.READ, self._place(block), clocks, count * block.word_bytes)
+        read = self._read(block.address, len(block.positions), block.word_bytes)
+        return read._replace(answered=True, repeatable=True)
 
-    def infer(self, inputs: np.ndarray) -> Request:
-        narrow, runs = pack_runs(inputs, self._value_bytes)
-        answer = self._outputs * self._link.output_bytes + self._link.class_bytes
-        command = Command.INFER_NARROW if narrow else Command.INFER
-        return self._request(command, runs, self._clocks(inputs, learning=False), answer)
+    def settle(self) -> Request:
+        """Any host request lands the updates that wait. To repeat it later would land others."""
+        return self._read(self._link.core.step_address, 1, self._link.register_bytes)
 
-    def learn(self, inputs: np.ndarray, targets: np.ndarray) -> Request:
-        """It needs `at_rate` before it is sent. The rest serves every epoch."""
-        narrow, runs = pack_runs(np.concatenate([inputs, targets]), self._value_bytes)
-        command = Command.LEARN_NARROW if narrow else Command.LEARN
-        arguments = bytes(self._rate_bytes) + runs
-        return self._request(command, arguments, self._clocks(inputs, learning=True))
+    def sample(self, signals: np.ndarray, targets: np.ndarray | None, flags: int) -> Request:
+        """One that is learned from needs `at_rate`. The rest of it serves every epoch."""
+        values = signals if targets is None else np.concatenate([signals, self._gap, targets])
+        narrow, runs = pack_runs(values, self._value_bytes)
+        learning, answered = bool(flags & _LEARN), bool(flags & _ANSWER)
+        # Behind a front end, the values on the wire do not show which inputs are zero.
+        plain = not self._link.core.network.is_for_signals
+        nonzero = int(np.count_nonzero(signals)) if plain else None
+        clocks = self._sample_clocks(learning=learning, nonzero_inputs=nonzero)
+        request = self._request(
+            Command.SAMPLE | flags | _NARROW * narrow,
+            bytes(self._rate_bytes * learning) + runs,
+            self._around_sample + clocks,
+            self._answer_bytes * answered,
+        )
+        return request._replace(answered=True) if answered else request
 
-    def at_rate(self, learn: Request, rate: int) -> Request:
-        arguments = rate.to_bytes(self._rate_bytes) + learn.arguments[self._rate_bytes :]
-        return Request(learn.command, arguments, 0, learn.work)
+    def at_rate(self, sample: Request, rate: int) -> Request:
+        arguments = rate.to_bytes(self._rate_bytes) + sample.arguments[self._rate_bytes :]
+        return Request(sample.command, arguments, sample.work, sample.answered)
 
-    def _place(self, block: Block) -> bytes:
-        return block.address.to_bytes(self._link.address_bytes) + bytes([len(block.positions)])
+    def answers(self, outputs: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
+        """A row of bytes for each sample: what the board must answer it with."""
+        link, core, rows = self._link, self._link.core, len(outputs)
+        padded = np.zeros((rows, core.result_beats * core.result_values), np.int64)
+        padded[:, : outputs.shape[1]] = outputs
+        beats = padded.reshape(rows * core.result_beats, core.result_values)
+        said = _side_by_side(beats, core.network.layers[-1].output.width)
+        verdict = _side_by_side(verdicts[:, None], link.verdict.width)
+        return np.hstack([said.reshape(rows, core.result_beats * link.beat_bytes), verdict])
 
-    def _clocks(self, inputs: np.ndarray, *, learning: bool) -> int:
-        """A clock for each beat in, two for each beat out, and the core's own."""
-        nonzero = int(np.count_nonzero(inputs))
-        beats = self._inputs + 3 * self._outputs
-        return beats + self._sample_clocks(learning=learning, nonzero_inputs=nonzero)
+    def _read(self, address: int, count: int, word_bytes: int) -> Request:
+        clocks = self._before_block + count * (self._link.core.host_read_clocks + _WORD_CLOCKS)
+        return self._request(Command.READ, self._place(address, count), clocks, count * word_bytes)
+
+    def _place(self, address: int, count: int) -> bytes:
+        return address.to_bytes(self._link.address_bytes) + bytes([count])
 
     def _request(
-        self, command: Command, arguments: bytes, clocks: int = 0, answer_bytes: int = 0
+        self, command: int, arguments: bytes, clocks: int = 0, answer_bytes: int = 0
     ) -> Request:
         clocks += _FRAME_CLOCKS + BYTE_CLOCKS * (HEADER.size + len(arguments))
         reply = answer_bytes + STATUS.size + CRC_BYTES + 1
-        return Request(command, arguments, answer_bytes, -(-clocks // self._byte_clocks) + reply)
+        return Request(command, arguments, -(-clocks // self._byte_clocks) + reply)
+
+
+def _side_by_side(values: np.ndarray, bits: int) -> np.ndarray:
+    """Each row as one number with its first value in the lowest bits, highest byte first."""
+    octets = np.ascontiguousarray(values, "<i8")[..., None].view(np.uint8)
+    kept = np.unpackbits(octets, axis=-1, count=bits, bitorder="little")
+    return np.packbits(kept.reshape(len(values), -1), axis=1, bitorder="little")[:, ::-1]
 
 
 def pack_runs(values: np.ndarray, value_bytes: int) -> tuple[bool, bytes]:
@@ -130,8 +165,8 @@ def to_bytes(words: np.ndarray, size: int) -> bytes:
     return words.astype(">u4").view(np.uint8).reshape(-1, 4)[:, -size:].tobytes()
 
 
-def from_bytes(data: np.ndarray, *, signed: bool) -> np.ndarray:
-    """The words whose bytes lie along the last axis."""
-    size = data.shape[-1]
-    words = data.astype(np.int64) @ (256 ** np.arange(size, dtype=np.int64)[::-1])
-    return words - (words >> (8 * size - 1) << 8 * size) if signed else words
+def from_bytes(data: bytes, size: int) -> np.ndarray:
+    """Signed words of `size` bytes each."""
+    octets = np.frombuffer(data, np.uint8).reshape(-1, size).astype(np.int64)
+    words = octets @ (256 ** np.arange(size, dtype=np.int64)[::-1])
+    return words - (words >> (8 * size - 1) << 8 * size)

@@ -1,22 +1,24 @@
 """A board whose bitstream has been found to fit a model."""
 
-import functools
+import binascii
+import contextlib
 import json
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from gateprop.board.errors import LinkError
 from gateprop.board.link import Link
 from gateprop.board.ports import Port
 from gateprop.board.requests import Request, Requests, from_bytes
-from gateprop.golden.bench.actions import Samples
-from gateprop.golden.lanes.architecture import LaneArchitecture
-from gateprop.golden.network.shape import Network
+from gateprop.errors import BoardMismatchError, InputError, LinkError
+from gateprop.golden.bench.actions import Samples, Settle, TargetSource
+from gateprop.golden.bench.replay import through_ports
 from gateprop.golden.network.state import State
-from gateprop.hdl.link.protocol import COUNTER_BITS, IDENTITY, VERSION, Identity, LinkConfig
+from gateprop.hdl.link.protocol import COUNTER_BITS, Identity, LinkConfig, SampleFlag
 from gateprop.model import Model
+from gateprop.options import CoreOptions, only
 from gateprop.progress import Progress, silent
 
 _NOBODY = 0
@@ -27,12 +29,18 @@ class Session:
 
     def __init__(self, port: Port, model: Model, progress: Progress = silent) -> None:
         self.link = Link(port)
-        self.config = _matching(self.link.greeting.identity, model.network, port.name)
+        self.config = _matching(self.link.greeting.identity, model, port.name)
+        # A core may learn otherwise than its model has so far, as with updates that land late.
+        self.model = replace(model, network=self.config.core.network)
         self._requests, self._progress = Requests(self.config), progress
         # Weights mean something only with the columns and scales that they were trained on.
         columns = json.dumps(model.encoding.to_json(), sort_keys=True).encode()
         self._mark = 1 + zlib.crc32(columns) % (2**COUNTER_BITS - 1)
-        self._owner = self.link.greeting.owner
+        self._owner, self._digest = self.link.greeting.owner, self.link.greeting.digest
+
+    def check_learns(self) -> None:
+        if not self.config.core.learning:
+            raise LinkError("this bitstream cannot learn: build it without --inference-only")
 
     def load(self, state: State) -> None:
         """The board counts as empty until the last word is in."""
@@ -51,54 +59,107 @@ class Session:
         answers = self._exchange("reading the weights", reads, len(blocks))
         words = np.empty(len(self.config.core.state_addresses), np.int64)
         for block, answer in zip(blocks, answers, strict=True):
-            data = np.frombuffer(answer, np.uint8).reshape(-1, block.word_bytes)
-            words[block.positions] = from_bytes(data, signed=True)
+            assert answer is not None  # A read is repeated until it is heard.
+            words[block.positions] = from_bytes(answer, block.word_bytes)
         return self.config.core.state_from_words(words)
 
-    def learn(
-        self, inputs: np.ndarray, targets: np.ndarray, batches: Iterable[Samples], total: int
-    ) -> int:
-        """Learn from the rows in each batch's order, at its rates. Returns the mistakes."""
-        packed = functools.cache(lambda row: self._requests.learn(inputs[row], targets[row]))
+    def learn(self, script: Iterable[Samples | Settle], total: int) -> int:
+        """Send `total` samples to learn from, and any between them. Returns the mistakes."""
+        learned, before = 0, self.link.mistakes
 
         def requests() -> Iterator[Request]:
-            for batch in batches:
-                rows, rates = np.asarray(batch.order), np.broadcast_to(batch.rate, len(batch))
-                for row, rate in zip(rows.tolist(), rates.tolist(), strict=True):
-                    yield self._requests.at_rate(packed(row), rate)
+            nonlocal learned
+            table = None
+            packed: dict[tuple[int, int], Request] = {}
+            for action in script:
+                if isinstance(action, Settle):
+                    yield self._requests.settle()
+                    continue
+                if action.inputs is not table:
+                    table, packed = action.inputs, {}
+                for request in self._requests_for(action[:], False, packed):
+                    learned += bool(request.command & SampleFlag.LEARN.value)
+                    yield request
 
-        before = self.link.mistakes
-        self._exchange("training on the board", requests(), total)
+        self.link.exchange(
+            requests(), lambda _: self._progress("training on the board", learned, total)
+        )
         return self.link.mistakes - before
 
-    def infer(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's outputs and winning class."""
-        config, outputs = self.config, self.config.core.network.outputs
-        requests = map(self._requests.infer, inputs)
-        answers = b"".join(self._exchange("predicting on the board", requests, len(inputs)))
-        class_at = outputs * config.output_bytes
-        data = np.frombuffer(answers, np.uint8).reshape(-1, class_at + config.class_bytes)
-        values = data[:, :class_at].reshape(-1, outputs, config.output_bytes)
-        return from_bytes(values, signed=True), from_bytes(data[:, class_at:], signed=False)
+    def check_answers(
+        self, rows: Samples, sums: np.ndarray, outputs: np.ndarray, first_row: int = 0
+    ) -> None:
+        """Have the board answer `rows`, which hold windows. It must give these `outputs`.
 
-    def _exchange(self, activity: str, requests: Iterable[Request], total: int) -> list[bytes]:
+        A sample cannot be sent twice, since it may teach the core and move its delay line. So the
+        board's digest of all its answers vouches for any that the wire has lost.
+        """
+        samples = through_ports(self.config.core.network, replace(rows, learn=True))[:]
+        is_row = np.array(samples.learn)  # The other samples only fill the delay line.
+        learn = is_row.copy()
+        learn[is_row] = rows.learn
+        heard = self.link.exchange(self._requests_for(replace(samples, learn=learn), is_row, {}))
+
+        expected = self._requests.answers(outputs, self._verdicts(rows.inputs, sums, outputs))
+        pairs = zip(heard, map(bytes, expected), strict=True)
+        if wrong := [row for row, (got, right) in enumerate(pairs) if got not in (None, right)]:
+            raise BoardMismatchError(
+                f"the board and the golden model answer {len(wrong):,} of {len(heard):,} rows "
+                f"differently, first row {first_row + wrong[0] + 1:,}"
+            )
+        self._digest = binascii.crc_hqx(expected.tobytes(), self._digest)
+        if None in heard and self.link.greet_again().digest != self._digest:
+            raise BoardMismatchError(
+                "the board and the golden model differ in an answer that the wire has lost"
+            )
+
+    def _verdicts(self, inputs: np.ndarray, sums: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        if self.config.verdict.name == "result_score":
+            return np.square(inputs - outputs).sum(axis=1)
+        return sums[:, 0] >= 0 if sums.shape[1] == 1 else sums.argmax(axis=1)
+
+    def _requests_for(
+        self, samples: Samples, answered: bool | np.ndarray, packed: dict[tuple[int, int], Request]
+    ) -> Iterator[Request]:
+        """`samples` have an array in every field. `packed` keeps requests that may come again."""
+        learn = np.asarray(samples.learn)
+        decided = learn & (samples.source == TargetSource.DECIDED)
+        in_frame = learn & ~decided & (not self.config.core.network.reconstruct)
+        flags = learn * SampleFlag.LEARN + decided * SampleFlag.DECIDED
+        columns = (samples.order, flags + answered * SampleFlag.ANSWER.value, learn, in_frame)
+        each = (np.asarray(column).tolist() for column in (*columns, samples.rate))
+        for row, flags, learning, has_targets, rate in zip(*each, strict=True):
+            if (request := packed.get((row, flags))) is None:
+                targets = (
+                    samples.targets[row] if has_targets and samples.targets is not None else None
+                )
+                request = packed[row, flags] = self._requests.sample(
+                    samples.inputs[row], targets, flags
+                )
+            yield self._requests.at_rate(request, rate) if learning else request
+
+    def _exchange(
+        self, activity: str, requests: Iterable[Request], total: int
+    ) -> list[bytes | None]:
         return self.link.exchange(requests, lambda done: self._progress(activity, done, total))
 
 
-def _matching(identity: bytes, network: Network, port: str) -> LinkConfig:
-    """The design that the board describes, if it was built for `network`."""
-    built = "by another version of gateprop"
-    if identity[0] == VERSION and len(identity) == IDENTITY.size:
-        told = Identity(*IDENTITY.unpack(identity))
-        core = LaneArchitecture(
-            network, told.lanes, told.learning, told.skip_zeros, told.single_port
-        )
-        config = LinkConfig(core, told.bit_clocks)
-        own = config.identity
-        if own == told:
-            return config
+def _matching(identity: bytes, model: Model, port: str) -> LinkConfig:
+    """The design that the board describes, if it was built for `model`."""
+    network, told = model.network, Identity.from_bytes(identity)
+    if told is None:
+        built = "by another version of gateprop"
+    elif (told.inputs, told.outputs, told.layers) != (
+        network.inputs,
+        network.outputs,
+        len(network.layers),
+    ):
+        shape = "-".join([str(told.inputs), *"n" * (told.layers - 1), str(told.outputs)])
+        built = f"for a {shape} network, and this model is {network}"
+    else:
+        with contextlib.suppress(InputError):  # Its options need not suit another network.
+            core = model.core(**only(CoreOptions, told.options))
+            if core.identity == told.fingerprint:
+                return LinkConfig(core, told.bit_clocks)
         built = "for other hidden layers, number formats or training options than this model's"
-        if own._replace(fingerprint=told.fingerprint) != told:
-            shape = "-".join([str(told.inputs), *"n" * (told.layers - 1), str(told.outputs)])
-            built = f"for a {shape} network, and this model is {network}"
     raise LinkError(f"the bitstream on {port} was built {built}: run `gateprop board build` again")

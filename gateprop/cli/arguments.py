@@ -50,6 +50,10 @@ def add_data(parser: argparse.ArgumentParser, *, fitting: bool = True) -> None:
         help="a table (CSV, xlsx, Parquet, npz, .mat, ARFF, LIBSVM), a WAV file, a folder of "
         "MNIST's IDX files, or a built-in: and, or, nand, xor, iris, wine, cancer, digits",
     )
+    add_data_options(parser, fitting=fitting)
+
+
+def add_data_options(parser: argparse.ArgumentParser, *, fitting: bool) -> None:
     unfit = [name for name, (_, option) in declared(DataOptions).items() if option.fitting]
     add_options(parser, DataOptions, "data", without=() if fitting else unfit)
 

@@ -15,6 +15,7 @@ from gateprop.cli import arguments
 from gateprop.cli.arguments import ABSENT
 from gateprop.cli.console import Console, Reply, labelled
 from gateprop.cli.findings import Rows, answer_lines, training_rows
+from gateprop.options import ReadingOptions
 
 if TYPE_CHECKING:
     from gateprop.board.connection import Traffic
@@ -48,24 +49,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     train = add_action(_train)
     arguments.add_data(train, fitting=False)
-    train.add_argument("--epochs", metavar="N", type=int, help="passes over the training rows")
 
-    add = add_action(_predict).add_argument
-    add("data", metavar="DATA", help="a table, an IDX folder or a built-in")
-    add("--drop", metavar="COLUMN", action="append", default=[], help="a column to leave out")
+    predict = add_action(_predict)
+    predict.add_argument("data", metavar="DATA", help="a table, an IDX folder or a built-in")
+    arguments.add_options(predict, ReadingOptions, "data")
 
     pull = add_action(_pull)
     pull.add_argument("--data", metavar="DATA", help="repeat the board's training, and compare")
-    add = pull.add_argument_group("as given to train", argument_default=ABSENT).add_argument
-    for name in ("--target", "--drop"):
-        add(name, metavar="COLUMN", action="append")
-    add("--test", metavar="FILE")
-    add("--holdout", metavar="F", type=float)
-    add("--series", action=argparse.BooleanOptionalAction)
+    arguments.add_data_options(pull, fitting=False)
 
     for command in (train, pull):
         add = command.add_argument
         add("-o", "--output", metavar="MODEL", required=True, help="the file to write")
+        add("--epochs", metavar="N", type=int, help="passes over the training rows")
         add("--rate", metavar="R", type=float, default=ABSENT, help="default: the model's")
         add("--decay", metavar="D", type=float, default=ABSENT, help="default: the model's")
 
@@ -82,9 +78,9 @@ def _build(args: argparse.Namespace, console: Console) -> Reply:
     options = arguments.given(BuildOptions, args)
     result = build(args.model, args.output, board=args.board, progress=console.progress, **options)
     core, used = result.link.core, result.used
-    banks = ", single-port banks" * core.single_port
+    banks = ", single-port banks" * core.starts_empty
     rows = [
-        ("Core", f"{core.network} on {core.lanes} lane{'s' * (core.lanes > 1)}{banks}"),
+        ("Core", f"{core.network} on {core}{banks}"),
         (
             "Uses",
             f"{used.lut4:,} LUT4s, {used.dsp} DSPs, {used.ram} block RAMs, {used.spram} SPRAMs",
@@ -102,7 +98,9 @@ def _train(args: argparse.Namespace, console: Console) -> Reply:
     from gateprop.board.operations import BoardOptions, train
 
     result = train(
-        *(args.model, args.data, args.output),
+        args.model,
+        args.data,
+        args.output,
         port=args.port,
         epochs=args.epochs,
         progress=console.progress,
@@ -125,13 +123,10 @@ def _train(args: argparse.Namespace, console: Console) -> Reply:
 
 def _predict(args: argparse.Namespace, console: Console) -> Reply:
     """Load a model into the board, and print its prediction for each row."""
-    from gateprop.board.connection import PortOptions
-    from gateprop.board.operations import predict
+    from gateprop.board.operations import PredictOptions, predict
 
-    options = arguments.given(PortOptions, args)
-    result = predict(
-        args.model, args.data, port=args.port, drop=args.drop, progress=console.progress, **options
-    )
+    options = arguments.given(PredictOptions, args)
+    result = predict(args.model, args.data, port=args.port, progress=console.progress, **options)
     console.notes(result.notes)
     answers = result.answers.tolist()
     lines = answer_lines(answers, result.digits)
@@ -140,12 +135,15 @@ def _predict(args: argparse.Namespace, console: Console) -> Reply:
 
 def _pull(args: argparse.Namespace, console: Console) -> Reply:
     """Read the board's weights into a model file. With --data, check what it has learned."""
-    from gateprop.board.operations import BoardOptions, pull
+    from gateprop.board.operations import BoardOptions
+    from gateprop.board.pulling import pull
 
     result = pull(
-        *(args.model, args.output),
+        args.model,
+        args.output,
         port=args.port,
         data=args.data,
+        epochs=args.epochs,
         progress=console.progress,
         **arguments.given(BoardOptions, args),
     )
@@ -161,6 +159,5 @@ def _pull(args: argparse.Namespace, console: Console) -> Reply:
 
 
 def _traffic_rows(traffic: "Traffic") -> Rows:
-    lanes = f"{traffic.core.lanes} lane{'s' * (traffic.core.lanes > 1)}"
     sent = f"{traffic.bytes_sent:,} bytes sent, {traffic.recoveries:,} faults recovered from"
-    return [("Board", f"{lanes} on {traffic.port}; {sent}")]
+    return [("Board", f"{traffic.core} on {traffic.port}; {sent}")]

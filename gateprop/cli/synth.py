@@ -51,9 +51,8 @@ def execute(args: argparse.Namespace, console: Console) -> Reply:
 
 def _size_rows(result: "Synthesis") -> list[tuple[str, str]]:
     core, device = result.core, result.device
-    lanes = f"{core.lanes} lane{'s' * (core.lanes > 1)}"
     kind = "learning" if core.learning else "inference only"
-    rows = [("Core", f"{core.network} on {lanes}, {kind}, on the {device.name}")]
+    rows = [("Core", f"{core.network} on {core}, {kind}, on the {device.name}")]
     for resource, name in RESOURCE_NAMES.items():
         used, room = getattr(result.used, resource), getattr(device.capacity, resource)
         remark = device.family.lut_remark if resource == "lut4" else ""

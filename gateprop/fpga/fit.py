@@ -1,107 +1,114 @@
 """Chooses the core that makes the most of a device, or says why there is none."""
 
-from dataclasses import asdict, replace
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
-from gateprop.errors import GatepropError
+from gateprop.errors import DoesNotFitError, InputError
 from gateprop.fpga.devices import DEVICES, Device
 from gateprop.fpga.estimate import estimate
 from gateprop.fpga.resources import RESOURCE_NAMES, Resources
-from gateprop.golden.lanes.architecture import LaneArchitecture
-from gateprop.golden.lanes.config import MAX_LANES
-from gateprop.golden.lanes.schedule import Schedule
-from gateprop.hdl.lanes.inventory import inventory
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.choose_core import choose_core
+from gateprop.golden.network.shape import Network
+from gateprop.hdl.build_core import inventory_of
 
-# Logic is only estimated. A core of our choosing leaves room for that error and for routing; one
-# of the user's gets the benefit of the doubt, and then the tools decide.
+# Logic is only estimated. A size that we choose leaves room for that error and for routing. A size
+# that the user chose is refused only if it is clearly too large; otherwise the tools decide.
 _CHOSEN_SHARE, _DOUBTFUL_SHARE = 0.9, 1.1
-_NOTHING = Resources()
+
+Options = Mapping[str, Any]
 
 
-class DoesNotFitError(GatepropError):
-    exit_status = 1
+def _device_choices() -> dict[str, Device]:
+    return {f"--device {name}": device for name, device in DEVICES.items()}
 
 
-def fit(
-    core: LaneArchitecture, device: Device, *, choose_lanes: bool, beside: Resources = _NOTHING
-) -> LaneArchitecture:
-    """`core` as it fits `device`, with room for what will stand `beside` it.
+@dataclass(frozen=True)
+class Fitter:
+    """Finds room on a `device` for a network's core, and for what will stand `beside` it."""
 
-    `choose_lanes` replaces its lanes with the fastest count that fits. Its banks become
-    single-port ones if block RAM is too small and the device has SPRAM.
-    """
-    if choose_lanes and (fastest := _fastest(core, device, beside, _CHOSEN_SHARE)):
-        return fastest
-    if choose_lanes:
-        core = min(_all_counts(core), key=lambda other: _overflow(other, device, beside))
-    core = _with_best_banks(core, device, beside)
-    if shortages := _shortages(
-        estimate(inventory(core), device.family) + beside, device, _DOUBTFUL_SHARE
-    ):
-        raise refusal(core, device, shortages, beside)
-    return core
+    network: Network
+    device: Device
+    beside: Resources = field(default_factory=Resources)
+    # The devices that advice may name, by the option that chooses each.
+    others: Mapping[str, Device] = field(default_factory=_device_choices)
+
+    def fit(self, options: Options) -> Architecture:
+        """The core of these `CoreOptions`. If they leave its size open, the fastest that fits.
+
+        Its banks become single-port ones if block RAM is too small and the device has SPRAM.
+        """
+        core = self._build(options)
+        if options.get(core.size_option) is None:
+            if fastest := self._fastest(options):
+                return fastest
+            core = min(self._every_size(options), key=self._fullness)
+        if shortages := _shortages(self._needs(core), self.device, _DOUBTFUL_SHARE):
+            raise self._refusal(core, options, shortages)
+        return core
+
+    def check(self, core: Architecture, used: Resources) -> None:
+        """Refuse a core that the tools have found too large."""
+        if shortages := _shortages(used, self.device, 1):
+            raise self._refusal(core, core.options, shortages)
+
+    def _needs(self, core: Architecture) -> Resources:
+        return estimate(inventory_of(core), self.device.family) + self.beside
+
+    def _build(self, options: Options) -> Architecture:
+        core, capacity = choose_core(self.network, **options), self.device.capacity
+        if capacity.spram and self._needs(core).ram > capacity.ram:
+            with contextlib.suppress(InputError):  # Not every kind of core has such banks.
+                return choose_core(self.network, **{**options, "single_port": True})
+        return core
+
+    def _every_size(self, options: Options) -> Iterator[Architecture]:
+        core = choose_core(self.network, **options)
+        for size in core.sizes:
+            with contextlib.suppress(InputError):  # Another option may rule a size out.
+                yield self._build({**options, core.size_option: size})
+
+    def _fastest(self, options: Options) -> Architecture | None:
+        for core in sorted(self._every_size(options), key=dense_clocks):
+            if not _shortages(self._needs(core), self.device, _CHOSEN_SHARE):
+                return core
+        return None
+
+    def _fullness(self, core: Architecture) -> float:
+        """How many times over the core fills its scarcest resource."""
+        needs, capacity = asdict(self._needs(core)), asdict(self.device.capacity)
+        return max(needs[kind] / room for kind, room in capacity.items() if room)
+
+    def _refusal(self, core: Architecture, asked: Options, shortages: list[str]) -> DoesNotFitError:
+        """Says what `core` is short of, and what would fit instead."""
+
+        def advice(flags: str, device: Device, **changes: Any) -> str | None:
+            found = replace(self, device=device)._fastest({**asked, **changes})
+            if found is None or (found, device) == (core, self.device):
+                return None
+            return f"{flags} --{found.size_option} {found.settings[found.size_option]}".lstrip()
+
+        here = advice("", self.device)
+        if not here and core.learning:
+            here = advice("--inference-only", self.device, inference_only=True)
+        larger = (
+            advice(flags, device)
+            for flags, device in self.others.items()
+            if device.capacity.lut4 > self.device.capacity.lut4
+        )
+        ways = " or ".join(filter(None, [here, next(filter(None, larger), None)]))
+        return DoesNotFitError(
+            f"{core.network} on {core} does not fit the {self.device.name}: "
+            f"it needs {' and '.join(shortages)}; "
+            f"{ways or 'a smaller network, or fewer --weight-bits,'} would fit"
+        )
 
 
-def shortages_in(used: Resources, device: Device) -> list[str]:
-    """For a design that the tools have counted."""
-    return _shortages(used, device, 1)
-
-
-def refusal(
-    core: LaneArchitecture, device: Device, shortages: list[str], beside: Resources = _NOTHING
-) -> DoesNotFitError:
-    """Says what `core` is short of, and what would fit instead."""
-
-    def option(other: LaneArchitecture, on: Device, flags: str) -> list[str]:
-        found = _fastest(other, on, beside, _CHOSEN_SHARE)
-        return [f"{flags}--lanes {found.lanes}"] if found and (found, on) != (core, device) else []
-
-    options = option(core, device, "")
-    if not options and core.learning:
-        options += option(replace(core, learning=False), device, "--inference-only ")
-    larger = [other for other in DEVICES.values() if other.capacity.lut4 > device.capacity.lut4]
-    options += [o for other in larger for o in option(core, other, f"--device {other.name} ")][:1]
-    advice = " or ".join(options) or "a smaller network, or fewer --weight-bits,"
-    return DoesNotFitError(
-        f"{core.network} on {core.lanes} lane{'s' * (core.lanes > 1)} does not fit the "
-        f"{device.name}: it needs {' and '.join(shortages)}; {advice} would fit"
-    )
-
-
-def dense_clocks(core: LaneArchitecture) -> int:
-    """Clocks a sample without zeros: the lanes' work, or its beats if those take longer."""
-    beats = core.network.inputs + core.network.outputs * core.learning
-    return max(Schedule(core).sample_clocks(learning=core.learning), beats)
-
-
-def _all_counts(core: LaneArchitecture) -> list[LaneArchitecture]:
-    """Lanes beyond the widest layer would have no neuron to serve."""
-    most = min(MAX_LANES, max(core.network.shape[1:]))
-    return [replace(core, lanes=lanes) for lanes in range(1, most + 1)]
-
-
-def _fastest(
-    core: LaneArchitecture, device: Device, beside: Resources, share: float
-) -> LaneArchitecture | None:
-    cores = [_with_best_banks(other, device, beside) for other in _all_counts(core)]
-    fitting = [
-        c
-        for c in cores
-        if not _shortages(estimate(inventory(c), device.family) + beside, device, share)
-    ]
-    return min(fitting, key=dense_clocks, default=None)
-
-
-def _with_best_banks(core: LaneArchitecture, device: Device, beside: Resources) -> LaneArchitecture:
-    too_small = (estimate(inventory(core), device.family) + beside).ram > device.capacity.ram
-    return replace(core, single_port=True) if too_small and device.capacity.spram else core
-
-
-def _overflow(core: LaneArchitecture, device: Device, beside: Resources) -> float:
-    """How many times over the core fills its scarcest resource."""
-    needs = asdict(
-        estimate(inventory(_with_best_banks(core, device, beside)), device.family) + beside
-    )
-    return max(needs[kind] / room for kind, room in asdict(device.capacity).items() if room)
+def dense_clocks(core: Architecture) -> int:
+    """Clocks for a sample without zeros: the core's work, or its beats if those take longer."""
+    return max(core.sample_clocks(learning=core.learning), core.frame_beats(targets=core.learning))
 
 
 def _shortages(needs: Resources, device: Device, logic_share: float) -> list[str]:

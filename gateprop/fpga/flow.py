@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gateprop.errors import ToolError
 from gateprop.fpga.devices import Device
-from gateprop.fpga.fit import refusal, shortages_in
+from gateprop.fpga.fit import Fitter
 from gateprop.fpga.harness import TOP, harness
 from gateprop.fpga.placement import Placement, read_placement
 from gateprop.fpga.tools import run_tool
@@ -63,10 +63,11 @@ def write_verilog(text: str, path: Path) -> None:
 
 
 def place_and_route(
-    core: Architecture, device: Device, folder: Path, seed: int = 1, progress: Progress = silent
+    core: Architecture, fitter: Fitter, folder: Path, seed: int = 1, progress: Progress = silent
 ) -> Placement:
     """Place and route what `synthesize` left in `folder`."""
-    family, report, routed = device.family, f"report{seed}.json", f"routed{seed}.json"
+    device, family = fitter.device, fitter.device.family
+    report, routed = f"report{seed}.json", f"routed{seed}.json"
     arguments = [*device.part, "--json", NETLIST, "--seed", str(seed)]
     arguments += ["--freq", str(family.goal_mhz), "--timing-allow-fail"]
     arguments += ["--log", f"nextpnr{seed}.log", "--report", report]
@@ -76,8 +77,7 @@ def place_and_route(
     try:
         run_tool(family.placer, arguments, folder, log.read)
     except ToolError:
-        if shortages := shortages_in(family.count(log.cells), device):
-            raise refusal(core, device, shortages) from None
+        fitter.check(core, family.count(log.cells))
         raise
     netlist = json.loads((folder / routed).read_bytes()) if family.needs_routed_netlist else {}
     return read_placement(seed, family, json.loads((folder / report).read_bytes()), netlist)

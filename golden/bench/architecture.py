@@ -3,6 +3,7 @@
 import abc
 import json
 import zlib
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from gateprop.golden.bench.actions import Stalls
@@ -20,6 +21,7 @@ class Architecture(Interface):
     """
 
     kind: ClassVar[str]  # Its name in `--core`.
+    size_option: ClassVar[str]  # The one of its `settings` that trades logic for speed.
 
     @abc.abstractmethod
     def tracer(self, state: State, stalls: Stalls | None = None) -> Tracer:
@@ -55,6 +57,22 @@ class Architecture(Interface):
 
         An option at its default is left out, so that a new option changes no core's identity.
         """
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What makes `choose_core` give this core again, from its model's network."""
+        options = self.settings | ({} if self.learning else {"inference_only": True})
+        return options | ({} if self.live == self.network.is_for_signals else {"live": self.live})
+
+    @property
+    @abc.abstractmethod
+    def sizes(self) -> Sequence[int]:
+        """The values of `size_option` that are worth trying. Of two as fast, the first is taken."""
+
+    @property
+    def host_read_clocks(self) -> int:
+        """The most clocks from an idle core taking a read until it gives the word."""
+        return 8
 
     @abc.abstractmethod
     def __str__(self) -> str:

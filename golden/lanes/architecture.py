@@ -7,7 +7,7 @@ from gateprop.golden.bench.actions import Stalls
 from gateprop.golden.bench.activity import Activity, Shown
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.lanes.chart import lane_activity
-from gateprop.golden.lanes.config import LaneConfig
+from gateprop.golden.lanes.config import MAX_LANES, LaneConfig
 from gateprop.golden.lanes.schedule import FRAME_LATENCY, RESULT_QUEUE_LATENCY, Schedule
 from gateprop.golden.lanes.tracer import LaneTracer
 from gateprop.golden.network.state import State
@@ -18,6 +18,7 @@ _SHARED_LOGIC = 6  # All but the lanes takes as long to simulate as this many of
 @dataclass(frozen=True)
 class LaneArchitecture(LaneConfig, Architecture):
     kind = "lanes"
+    size_option = "lanes"
 
     def tracer(self, state: State, stalls: Stalls | None = None) -> LaneTracer:
         return LaneTracer(self, state, stalls)
@@ -50,6 +51,15 @@ class LaneArchitecture(LaneConfig, Architecture):
         if self.single_port:
             settings["single_port"] = True
         return settings
+
+    @property
+    def sizes(self) -> range:
+        """Lanes beyond the widest layer would have no neuron to serve."""
+        return range(1, min(MAX_LANES, max(self.network.shape[1:])) + 1)
+
+    @property
+    def host_read_clocks(self) -> int:
+        return Schedule(self).latencies.host_read
 
     def activity(self, shown: Shown) -> Activity:
         return lane_activity(Schedule(self), shown)

@@ -10,7 +10,7 @@ from gateprop.hdl.lanes.sequencer import hidden_neurons
 from gateprop.hdl.lanes.slot import control_layout, input_bits, operands_layout, update_shift
 
 
-def inventory(core: CoreConfig) -> Inventory:
+def lane_inventory(core: CoreConfig) -> Inventory:
     shared = Inventory(multipliers=_delta_multipliers(core), memories=_shared_memories(core))
     return _lane(core) * core.lanes + shared + _shared_logic(core)
 

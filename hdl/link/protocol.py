@@ -7,23 +7,24 @@ Frames are escaped as in SLIP. Numbers are big-endian; the CRC is zlib's, lowest
 """
 
 import enum
+import json
 import struct
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gateprop.golden.bench.address_map import HOST_DATA_BITS
-from gateprop.golden.lanes.architecture import LaneArchitecture
-from gateprop.golden.numbers.formats import index_bits
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.bench.nets import Net
 
-VERSION = 1
+VERSION = 2
 BITS_A_BYTE = 10  # On the wire.
 END, ESCAPE, ESCAPED_END, ESCAPED_ESCAPE = 0xC0, 0xDB, 0xDC, 0xDD
 CRC_BYTES = 4
 HEADER = struct.Struct(">BH")  # Command, sequence number.
 STATUS = struct.Struct(">BHH")  # Outcome, next sequence number, mistakes so far.
 COUNTER_BITS = 16  # Of sequence numbers, the count of mistakes, and the owner's mark.
-GREETING = struct.Struct(">HH")  # The sequence number of the HELLO, and the owner's mark.
-IDENTITY = struct.Struct(">BIB???HHBH")
+GREETING = struct.Struct(">HHH")  # The HELLO's sequence number, the owner's mark, the digest.
+_IDENTITY = struct.Struct(">BIHHBH")  # The fields of `Identity` but the last.
 BLOCK_BYTES = 224  # The most that one frame writes or reads.
 
 # A sample is a row of runs. A run is a byte that counts zeros and then values, and those values.
@@ -37,10 +38,14 @@ class Command(enum.IntEnum):
     MARK = 1  # Note whose weights the board holds; 0 for nobody's.
     WRITE = 2  # Address, count, words.
     READ = 3  # Address, count.
-    INFER = 4  # Runs of inputs.
-    INFER_NARROW = 5  # The same with narrow values.
-    LEARN = 6  # Rate, then runs of inputs and targets.
-    LEARN_NARROW = 7
+    SAMPLE = 16  # Plus any of `SampleFlag`. A rate if it is learned from, then runs of values.
+
+
+class SampleFlag(enum.IntFlag):
+    NARROW = 1  # Each value is sent as its lowest byte.
+    LEARN = 2
+    ANSWER = 4  # The reply has the answer, which also goes into the digest.
+    DECIDED = 8  # The frame has no targets, because the core decides its own.
 
 
 class Outcome(enum.IntEnum):
@@ -54,47 +59,69 @@ class Identity(NamedTuple):
     """What a bitstream says of itself, after the greeting."""
 
     version: int
-    fingerprint: int
-    lanes: int
-    learning: bool
-    skip_zeros: bool
-    single_port: bool
+    fingerprint: int  # The core's `identity`.
     inputs: int
     outputs: int
     layers: int
     bit_clocks: int
+    options: dict[str, Any]  # The core's. They go as JSON.
+
+    def to_bytes(self) -> bytes:
+        options = json.dumps(self.options, separators=(",", ":"), default=int)
+        return _IDENTITY.pack(*self[:-1]) + options.encode()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Identity | None":
+        """`None` if it is not from this version of the protocol."""
+        try:
+            told = cls._make([*_IDENTITY.unpack_from(data), json.loads(data[_IDENTITY.size :])])
+        except (struct.error, ValueError):
+            return None
+        return told if told.version == VERSION and isinstance(told.options, dict) else None
 
 
 @dataclass(frozen=True)
 class LinkConfig:
     """A core behind a UART, and the sizes in bytes that follow."""
 
-    core: LaneArchitecture
+    core: Architecture
     bit_clocks: int
 
     @property
     def identity(self) -> Identity:
         core, network = self.core, self.core.network
         return Identity(
-            *(VERSION, core.identity, core.lanes, core.learning, core.skip_zeros, core.single_port),
-            *(network.inputs, network.outputs, len(network.layers), self.bit_clocks),
+            version=VERSION,
+            fingerprint=core.identity,
+            inputs=network.inputs,
+            outputs=network.outputs,
+            layers=len(network.layers),
+            bit_clocks=self.bit_clocks,
+            options=core.options,
         )
 
     @property
     def value_bytes(self) -> int:
-        return _bytes(self.core.network.sample_bits)
+        return _bytes(self.core.value_bits)
 
     @property
     def rate_bytes(self) -> int:
         return _bytes(self.core.network.rate.width - 1)
 
     @property
-    def output_bytes(self) -> int:
-        return _bytes(self.core.network.layers[-1].output.width)
+    def beat_bytes(self) -> int:
+        """Of each beat of outputs in an answer."""
+        return _bytes(self.core.result_values * self.core.network.layers[-1].output.width)
 
     @property
-    def class_bytes(self) -> int:
-        return _bytes(index_bits(self.core.network.outputs))
+    def verdict(self) -> Net:
+        """The port whose value ends an answer: the score if there is one, or else the class."""
+        ports = {net.name: net for net in self.core.output_ports}
+        return ports.get("result_score", ports["result_class"])
+
+    @property
+    def verdict_bytes(self) -> int:
+        return _bytes(self.verdict.width)
 
     @property
     def address_bytes(self) -> int:
@@ -111,7 +138,7 @@ class LinkConfig:
     @property
     def buffer_depth(self) -> int:
         """A power of two that holds the longest frame: a block, or a sample without a zero."""
-        values = self.core.network.inputs + self.core.network.outputs
+        values = self.core.frame_beats(targets=True) * self.core.sample_values
         runs = -(-values // (2**RUN_VALUE_BITS - 1))
         sample = self.rate_bytes + runs + values * self.value_bytes
         block = self.address_bytes + 1 + BLOCK_BYTES

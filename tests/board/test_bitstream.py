@@ -10,21 +10,15 @@ import gateprop
 from gateprop import board
 from gateprop.board import bitstream
 from gateprop.board.baud import bit_clocks, check_baud
-from gateprop.board.boards import choose_core
+from gateprop.board.boards import board_core
+from gateprop.errors import DoesNotFitError
 from gateprop.fpga.devices import find_device
 from gateprop.fpga.ecp5 import ECP5
-from gateprop.fpga.fit import DoesNotFitError
 from gateprop.fpga.resources import Resources
-from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.hdl.board.top import BoardTop
 from tests.designs import make_network
 
 ICE40_PREAMBLE = bytes.fromhex("7eaa997e")
-
-
-def model_of(*shape):
-    network = make_network(*shape)
-    return SimpleNamespace(core=lambda lanes=None: LaneArchitecture(network, lanes or 8))
 
 
 def test_a_perceptron_becomes_an_icebreaker_bitstream_that_meets_timing(cli, tmp_path):
@@ -97,13 +91,15 @@ def test_a_baud_rate_must_come_out_of_the_clock():
 
 
 def test_mnist_gets_single_port_banks_on_the_icebreaker_only():
-    cores = [choose_core(model_of(784, 64, 10), board.BOARDS[n]) for n in ("icebreaker", "ulx3s")]
+    cores = [
+        board_core(make_network(784, 64, 10), board.BOARDS[n]) for n in ("icebreaker", "ulx3s")
+    ]
     assert [(core.lanes, core.single_port) for core in cores] == [(4, True), (8, False)]
 
 
 def test_a_network_too_large_names_a_board_that_it_fits():
     with pytest.raises(DoesNotFitError, match=r"SPRAMs.*--board ulx3s --lanes"):
-        choose_core(model_of(784, 128, 10), board.BOARDS["icebreaker"])
+        board_core(make_network(784, 128, 10), board.BOARDS["icebreaker"])
 
 
 @pytest.fixture

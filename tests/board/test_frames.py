@@ -9,7 +9,7 @@ from gateprop.board.frames import END, FrameReader, to_wire
 from gateprop.board.requests import Requests, from_bytes, pack_runs, to_bytes
 from gateprop.board.session import Session
 from gateprop.golden.lanes.architecture import LaneArchitecture
-from gateprop.hdl.link.protocol import HEADER, STATUS, Command, LinkConfig, Outcome
+from gateprop.hdl.link.protocol import HEADER, STATUS, Command, LinkConfig, Outcome, SampleFlag
 from tests.designs import make_network
 
 awkward_bytes = st.lists(st.sampled_from([0xC0, 0xDB, 0xDC, 0xDD, 0, 7])).map(bytes)
@@ -30,8 +30,7 @@ def test_frames_come_back_from_pieces_of_any_size(frames, size):
 def test_words_come_back_with_their_signs(size, data):
     half = 2 ** (8 * size - 1)
     words = np.array(data.draw(st.lists(st.integers(-half, half - 1), min_size=1)))
-    rows = np.frombuffer(to_bytes(words, size), np.uint8).reshape(-1, size)
-    assert from_bytes(rows, signed=True).tolist() == words.tolist()
+    assert from_bytes(to_bytes(words, size), size).tolist() == words.tolist()
 
 
 def test_runs_match_worked_examples():
@@ -60,6 +59,9 @@ def test_blocks_cover_the_state_once_and_fit_the_buffer(inputs, hidden, lanes):
         assert len(requests.write(block, addresses).arguments) + 9 < link.buffer_depth
 
 
+LEARN = Command.SAMPLE | SampleFlag.LEARN
+
+
 class Raw:
     """Sends frames just as they are given, to a board that holds a model."""
 
@@ -79,7 +81,7 @@ class Raw:
 
     def learn(self, beats=7, skip=0):
         runs = pack_runs(np.resize([100, -50, 0, 30, 256, 0, 0], beats), 2)[1]
-        return self.frame(Command.LEARN, b"\x10\x00" + runs, skip)
+        return self.frame(LEARN, b"\x10\x00" + runs, skip)
 
     def samples_learned(self):
         state = Session(self._port, self._model).read_state()
@@ -115,7 +117,7 @@ def test_a_sample_of_the_wrong_length_is_not_learned_and_the_next_is(raw, beats)
 
 @pytest.mark.parametrize(
     ("command", "arguments"),
-    [(0x86, b"\x10\x00\x38"), (Command.MARK, b"\x01"), (Command.READ, b""), (Command.LEARN, b"1")],
+    [(0x86, b"\x10\x00\x38"), (Command.MARK, b"\x01"), (Command.READ, b""), (LEARN, b"1")],
 )
 def test_unknown_commands_and_missing_arguments_are_reported(raw, command, arguments):
     assert raw.send(raw.frame(command, arguments)) == [(Outcome.MALFORMED, raw.number + 1)]
@@ -123,5 +125,5 @@ def test_unknown_commands_and_missing_arguments_are_reported(raw, command, argum
 
 
 def test_a_frame_too_long_for_the_buffer_is_dropped_whole(raw, iris_link):
-    assert raw.send(raw.frame(Command.LEARN, bytes(iris_link.buffer_depth))) == []
+    assert raw.send(raw.frame(LEARN, bytes(iris_link.buffer_depth))) == []
     assert raw.send(raw.learn()) == [(Outcome.DONE, raw.number + 1)]

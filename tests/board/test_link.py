@@ -2,7 +2,6 @@
 
 import contextlib
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +14,7 @@ from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.network.learner import FixedLearner
 from gateprop.golden.network.shape import Activation
 from gateprop.golden.numbers.formats import Format
-from gateprop.hdl.link.protocol import Command, LinkConfig
+from gateprop.hdl.link.protocol import Command, LinkConfig, SampleFlag
 from gateprop.sim.drivers.serial_port import QUICK_BIT_CLOCKS, SimulatedPort
 from tests.board.wires import (
     BAUD,
@@ -25,6 +24,7 @@ from tests.board.wires import (
     dying,
     flipping,
     golden,
+    model_of,
     repeating,
 )
 from tests.designs import make_network, random_state
@@ -47,7 +47,7 @@ def test_a_faulty_wire_changes_nothing(port, iris, direction, fault, share):
     assert result.traffic.recoveries or direction == "up"
 
 
-def test_lost_answers_are_asked_for_again_and_keep_their_rows(port, iris):
+def test_lost_answers_do_not_put_the_others_out_of_step(port, iris):
     trained = golden(iris, epochs=20)
     wire = Wire(port, down=dropping(2e-3, seed=2), up=flipping(1e-2, seed=3))
     answers = board.predict(trained, "iris", port=wire).answers
@@ -152,35 +152,46 @@ def test_a_board_that_is_reset_in_training_is_reported(iris_link, iris):
             board.train(iris, "iris", port=port, epochs=2, progress=progress)
 
 
-def tampering(port, command):
+def tampering(port, flag, up=bytes):
     """A fault that the CRC cannot see: one frame of this kind changes before it is sealed."""
     reader, done = FrameReader(), []
 
     def tamper(data):
         frames = reader.feed(data)
         for at, frame in enumerate(frames):
-            if frame[0] == command and not done:
+            if frame[0] == Command.SAMPLE | flag and not done:
                 done.append(at)
                 frames[at] = frame[:6] + bytes([frame[6] ^ 1]) + frame[7:]
         return b"".join(40 * END + to_wire(frame) for frame in frames)
 
-    return Wire(port, down=tamper)
+    return Wire(port, down=tamper, up=up)
 
 
 def test_a_board_that_learns_wrongly_fails_the_comparison(port, iris, iris_file):
     before = iris_file.read_bytes()
     with pytest.raises(board.BoardMismatchError, match="after 105 samples") as caught:
-        board.train(iris_file, "iris", iris_file, port=tampering(port, Command.LEARN), epochs=1)
+        board.train(iris_file, "iris", iris_file, port=tampering(port, SampleFlag.LEARN), epochs=1)
     assert caught.value.exit_status == 1
     assert iris_file.read_bytes() == before
 
 
 def test_a_board_that_answers_wrongly_fails_the_comparison(port, iris):
     with pytest.raises(board.BoardMismatchError, match="1 of 150 rows differently, first row 1"):
-        board.predict(iris, "iris", port=tampering(port, Command.INFER))
+        board.predict(iris, "iris", port=tampering(port, SampleFlag.ANSWER))
 
 
-def test_wide_words_long_frames_and_a_core_slower_than_the_wire(iris):
+def test_a_wrong_answer_is_found_even_if_the_wire_loses_it(port, iris):
+    reader = FrameReader()
+
+    def lose_answers(data):
+        return b"".join(to_wire(frame) for frame in reader.feed(data) if len(frame) != 12)
+
+    with pytest.raises(board.BoardMismatchError, match="an answer that the wire has lost"):
+        board.predict(iris, "iris", port=tampering(port, SampleFlag.ANSWER, up=lose_answers))
+    board.predict(iris, "iris", port=Wire(port, up=lose_answers))
+
+
+def test_wide_words_long_frames_and_a_core_slower_than_the_wire():
     network = make_network(
         *(150, 9, 2),
         hidden=Activation.RELU,
@@ -198,16 +209,15 @@ def test_wide_words_long_frames_and_a_core_slower_than_the_wire(iris):
     expected = learner.learn(inputs, targets, order, 2**-8)
     sums, outputs = learner.infer(inputs)
 
-    model = SimpleNamespace(network=network, encoding=iris.encoding)
+    model = model_of(network, state)
     link = LinkConfig(LaneArchitecture(network, 1, skip_zeros=False), QUICK_BIT_CLOCKS)
     with contextlib.closing(SimulatedPort(link, BAUD)) as port:
         session = Session(port, model)
         session.load(state)
-        batch = Samples(inputs, targets, order, rate=network.rate.one >> 8)
-        assert session.learn(inputs, targets, [batch], len(order)) == expected.mistakes
-        answered, found = session.infer(inputs), session.read_state()
+        batch = Samples(inputs, targets, order, learn=True, rate=network.rate.one >> 8)
+        assert session.learn([batch], len(order)) == expected.mistakes
+        session.check_answers(Samples(inputs), sums, outputs)
+        found = session.read_state()
     assert (found.weights_sha256, found.step) == (learner.state.weights_sha256, learner.state.step)
     assert found.weights_sha256 != state.weights_sha256
-    assert (answered[0] == outputs).all()
-    assert (answered[1] == sums.argmax(axis=1)).all()
     assert session.link.recoveries == 0

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from amaranth.sim import Simulator
 
-from gateprop.board.clocking import BAUD_TOLERANCE, FEWEST_BIT_CLOCKS
+from gateprop.board.baud import BAUD_TOLERANCE, FEWEST_BIT_CLOCKS
 from gateprop.hdl.link.uart import UartReceiver, UartTransmitter
 from gateprop.sim.drivers.serial_port import wire_bits
 

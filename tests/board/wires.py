@@ -11,12 +11,20 @@ import numpy as np
 
 import gateprop
 from gateprop.board.frames import END
+from gateprop.data import Encoding
+from gateprop.golden.learning.plan import Plan
 
 BAUD = 3_000_000
 
 
 def golden(model, data="iris", **options):
     return gateprop.train(data, resume=model, compare_float=False, **options).model
+
+
+def model_of(network, state):
+    encoding = Encoding.plain(network.inputs, network.outputs, "regress")
+    plan = Plan(rate=2**-8, decay=0, epochs=1, goal=0)
+    return gateprop.Model(network=network, encoding=encoding, state=state, plan=plan)
 
 
 class Wire:

@@ -1,26 +1,28 @@
 import re
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateprop.errors import InputError
+from gateprop.errors import DoesNotFitError, InputError
 from gateprop.fpga.devices import DEVICES, find_device
 from gateprop.fpga.estimate import estimate
-from gateprop.fpga.fit import DoesNotFitError, dense_clocks, fit
+from gateprop.fpga.fit import Fitter, dense_clocks
 from gateprop.fpga.resources import Resources
 from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.numbers.formats import Format
-from gateprop.hdl.lanes.inventory import inventory
+from gateprop.hdl.build_core import inventory_of
 from tests.designs import make_network
 
 UP5K, ECP5_25K, ECP5_85K = DEVICES.values()
 DIGITS, MNIST = make_network(64, 32, 10), make_network(784, 64, 10)
+NOTHING = Resources()
 
 
-def chosen(network, device, **options):
-    return fit(LaneArchitecture(network, 1), device, choose_lanes=True, **options)
+def chosen(network, device, beside=NOTHING, **options):
+    return Fitter(network, device, beside).fit(options)
 
 
 def test_lanes_that_would_only_idle_are_left_out():
@@ -31,19 +33,19 @@ def test_lanes_that_would_only_idle_are_left_out():
 
 def test_two_dsps_are_kept_for_learning():
     assert chosen(DIGITS, UP5K).lanes == 6
-    assert fit(LaneArchitecture(DIGITS, 1, learning=False), UP5K, choose_lanes=True).lanes == 8
+    assert chosen(DIGITS, UP5K, inference_only=True).lanes == 8
 
 
 def test_spram_is_chosen_only_when_block_ram_is_too_small():
     assert not chosen(DIGITS, UP5K).single_port
     assert chosen(MNIST, UP5K) == LaneArchitecture(MNIST, 4, single_port=True)
-    assert fit(LaneArchitecture(MNIST, 2), UP5K, choose_lanes=False).single_port
+    assert chosen(MNIST, UP5K, lanes=2).single_port
     assert not chosen(MNIST, ECP5_25K).single_port
 
 
 def test_narrow_weights_share_an_spram_word():
     network = make_network(784, 128, 10, weight=Format(8, 5))
-    assert estimate(inventory(chosen(network, UP5K)), UP5K.family).spram == 4
+    assert estimate(inventory_of(chosen(network, UP5K)), UP5K.family).spram == 4
 
 
 def test_room_is_left_for_what_stands_beside_the_core():
@@ -72,7 +74,7 @@ def test_room_is_left_for_what_stands_beside_the_core():
 )
 def test_a_refusal_names_what_is_short_and_what_would_fit(core, device, short, advice):
     with pytest.raises(DoesNotFitError, match=f"{re.escape(short)}.*; {advice}.* would fit"):
-        fit(core, device, choose_lanes=False)
+        chosen(core.network, device, **core.options)
 
 
 @settings(max_examples=40)
@@ -84,17 +86,17 @@ def test_a_refusal_names_what_is_short_and_what_would_fit(core, device, short, a
     learning=st.booleans(),
 )
 def test_no_roomy_count_beats_the_chosen_one(shape, inputs, device, lanes, learning):
-    asked = LaneArchitecture(make_network(inputs, *shape), lanes, learning)
+    fit = partial(chosen, make_network(inputs, *shape), device, inference_only=not learning)
     try:
-        other = fit(asked, device, choose_lanes=False)
+        other = fit(lanes=lanes)
     except DoesNotFitError as error:
         if advice := re.search(r"; --lanes (\d+)", str(error)):
-            assert fit(replace(asked, lanes=int(advice[1])), device, choose_lanes=False)
+            assert fit(lanes=int(advice[1]))
         return
-    best = fit(asked, device, choose_lanes=True)
-    needs, room = asdict(estimate(inventory(best), device.family)), asdict(device.capacity)
+    best = fit()
+    needs, room = asdict(estimate(inventory_of(best), device.family)), asdict(device.capacity)
     assert all(needs[kind] <= room[kind] for kind in ("dsp", "ram", "spram"))
-    if estimate(inventory(other), device.family).lut4 <= 0.9 * device.capacity.lut4:
+    if estimate(inventory_of(other), device.family).lut4 <= 0.9 * device.capacity.lut4:
         assert dense_clocks(best) <= dense_clocks(other)
 
 

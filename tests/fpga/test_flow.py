@@ -5,17 +5,17 @@ import json
 
 import pytest
 
+from gateprop.errors import DoesNotFitError
 from gateprop.fpga.devices import DEVICES
 from gateprop.fpga.estimate import estimate
-from gateprop.fpga.fit import DoesNotFitError
+from gateprop.fpga.fit import Fitter
 from gateprop.fpga.flow import NETLIST, place_and_route, synthesize, write_verilog
 from gateprop.fpga.tools import run_tool
 from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.network.shape import Activation
 from gateprop.golden.numbers.formats import Format
-from gateprop.hdl.build_core import build_core
+from gateprop.hdl.build_core import build_core, inventory_of
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
-from gateprop.hdl.lanes.inventory import inventory
 from tests.designs import make_network, random_state
 
 UP5K, ECP5 = DEVICES["up5k"], DEVICES["ecp5-25k"]
@@ -42,7 +42,7 @@ def wide_perceptron(lanes, **options):
 
 def test_ecp5_infers_every_multiplier_and_the_large_memories(tmp_path):
     synthesize(LEARNER, random_state(LEARNER.network), ECP5, tmp_path)
-    cells, expected = cell_counts(tmp_path), estimate(inventory(LEARNER), ECP5.family)
+    cells, expected = cell_counts(tmp_path), estimate(inventory_of(LEARNER), ECP5.family)
     assert cells["MULT18X18D"] == expected.dsp == LEARNER.multipliers == 4
     assert cells["DP16KD"] == expected.ram == 3  # Two banks, and the samples.
     assert cells["TRELLIS_FF"] == pytest.approx(expected.ff, rel=0.15)
@@ -70,8 +70,8 @@ def test_an_ice40_gets_no_fmax_unless_its_dsps_hold_their_registers(tmp_path):
     core = wide_perceptron(1, single_port=True)
     synthesize(core, random_state(core.network), UP5K, tmp_path)
     placement, expected = (
-        place_and_route(core, UP5K, tmp_path),
-        estimate(inventory(core), UP5K.family),
+        place_and_route(core, Fitter(core.network, UP5K), tmp_path),
+        estimate(inventory_of(core), UP5K.family),
     )
     assert (placement.fmax_mhz, placement.critical_path) == (None, None)
     assert (placement.used.dsp, placement.used.spram) == (expected.dsp, expected.spram) == (2, 2)
@@ -81,4 +81,4 @@ def test_a_design_that_only_nextpnr_finds_too_large_is_refused_alike(tmp_path):
     core = wide_perceptron(5)
     synthesize(core, random_state(core.network), UP5K, tmp_path)
     with pytest.raises(DoesNotFitError, match=r"needs 10 DSPs \(there are 8\); --lanes \d"):
-        place_and_route(core, UP5K, tmp_path)
+        place_and_route(core, Fitter(core.network, UP5K), tmp_path)

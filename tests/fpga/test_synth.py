@@ -8,7 +8,7 @@ from gateprop.api import synth as synthesis
 from gateprop.fpga.estimate import estimate
 from gateprop.fpga.ice40 import ICE40
 from gateprop.golden.lanes.schedule import Schedule
-from gateprop.hdl.lanes.inventory import inventory
+from gateprop.hdl.build_core import inventory_of
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def replayed(placed, monkeypatch):
 
 def test_a_learning_core_takes_what_was_estimated(placed):
     result = placed[0]
-    expected = estimate(inventory(result.core), ICE40)
+    expected = estimate(inventory_of(result.core), ICE40)
     assert result.used.dsp == expected.dsp == 3
     assert result.used.ram == expected.ram > 0
     assert result.used.lut4 == pytest.approx(expected.lut4, rel=0.1)
