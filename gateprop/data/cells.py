@@ -54,7 +54,7 @@ def read_strings(
     if len(values) and np.isnan(numbers).all():
         return _merge_spellings(codes, values.to_list(), counts), None
     if not is_word.any() and not ambiguous.any():
-        percent = np.append(values.str.ends_with("%").to_numpy(), False)
+        percent = np.append(values.str.contains("%").to_numpy(), False)
         writing = Writing(
             partial(spellings, cells), mark, percent[codes] if percent.any() else None
         )
@@ -121,6 +121,7 @@ def _numbers(values: pl.Series, decimal: str) -> tuple[np.ndarray, np.ndarray, s
     bare = (
         values.str.normalize("NFKC")
         .str.replace("\u2212", "-", literal=True)
+        .str.replace(r"^\(([^-+]*\d.*)\)$|^([^-+]*\d)-$", "-${1}${2}")  # Accounts: (7) and 7-.
         .str.replace(r"^(-?)[$€£] ?| ?[%$€£]$", "${1}")
         .str.replace_all(r"[ '\u2019](\d{3})", "${1}")
     )

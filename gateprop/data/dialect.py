@@ -19,9 +19,9 @@ _ROWS = 200
 _CELLS = 100_000  # A wide table shows its dialect in fewer rows.
 # Numbers that show the decimal mark: 1,234 and 1.234 do not.
 _SHOWS_MARK = (
-    r"[-+]?[$€£]? ?(0?{0}\d+|[\d{1}\s]++{0}(\d\d?|\d{{4,}})|\d{{4,}}{0}\d+"
+    r"[-+(]?[$€£]? ?(0?{0}\d+|[\d{1}\s]++{0}(\d\d?|\d{{4,}})|\d{{4,}}{0}\d+"
     r"|[\d{1}]+[{1}]\d{{3}}{0}\d+)"
-    r"([eE][-+]?\d+)?\s?[%$€£]?"
+    r"([eE][-+]?\d+)?\s?[%$€£]?[-)]?"
 )
 
 

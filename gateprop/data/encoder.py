@@ -41,48 +41,54 @@ def encode_inputs(
         destination = np.full(len(table), count)
         destination[order] = np.arange(count)
 
-    def encode(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        block = values[rows]
-        scaled = block - encoding.offset
-        # Missing, wild and out-of-range cells are few, so they are found at once and then
-        # dealt with one by one.
+    def encode(rows: slice, block: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Scales every cell, and gives the row, input and value of each unusual one."""
         usual = block >= floor
         usual &= block <= ceiling
         layout: Literal["C", "F"] = "F" if usual.flags.f_contiguous else "C"
         row, index = np.unravel_index(np.flatnonzero(~usual.ravel(layout)), usual.shape, layout)
-        odd = block[row, index].astype(np.float64)
-        for at in index[np.abs(odd) > MAX_MAGNITUDE][:1]:
-            table.refuse_large(values.places[at])
-        is_wild = (odd < rules["wild_below"][index]) | (odd > rules["wild_above"][index])
-        gaps = np.isnan(odd) | is_wild
-        shifted = np.where(gaps, rules["fill"][index], odd) - encoding.offset[index]
-        scaled[row, index] = np.clip(shifted, -reach[index], reach[index])
-        marked = gaps & rules["marks_gaps"][index]
-        scaled[row[marked], index[marked] + 1] = 1 - encoding.offset[index[marked] + 1]
-        if order is None:
-            np.multiply(scaled, encoding.scale, out=inputs[:count][rows])
-        else:
-            scaled *= encoding.scale
-            inputs[destination[rows]] = scaled.astype(np.float32, order="C")
+        scaled = block - encoding.offset
+        with np.errstate(over="ignore", invalid="ignore"):
+            if order is None:
+                np.multiply(scaled, encoding.scale, out=inputs[:count][rows])
+            else:
+                scaled *= encoding.scale
+                inputs[destination[rows]] = scaled.astype(np.float32, order="C")
+        return row + rows.start, index, block[row, index].astype(np.float64)
 
-        kinds = gaps & ~is_wild, ~gaps
-        tallies = np.array([np.bincount(index[kind], minlength=values.width) for kind in kinds])
-        low, high = rules["low"][index], rules["high"][index]
-        far = ~gaps & (np.fmax(low - odd, odd - high) > wild.REACH * (high - low)) & (low < high)
-        cells = np.array([row + rows.start, index]).T
-        return tallies, cells[is_wild], cells[far]
+    # Missing, wild and out-of-range cells are few, so they are mended afterwards, all at once.
+    row, index, odd = map(np.concatenate, zip(*values.in_blocks(encode), strict=True))
+    for at in index[np.abs(odd) > MAX_MAGNITUDE][:1]:
+        table.refuse_large(values.places[at])
+    is_wild = (odd < rules["wild_below"][index]) | (odd > rules["wild_above"][index])
+    gaps = np.isnan(odd) | is_wild
+    shifted = np.where(gaps, rules["fill"][index], odd) - encoding.offset[index]
+    placed = row if order is None else destination[row]
+    inputs[placed, index] = np.clip(shifted, -reach[index], reach[index]) * encoding.scale[index]
+    marked = gaps & rules["marks_gaps"][index]
+    inputs[placed[marked], index[marked] + 1] = ((1 - encoding.offset) * encoding.scale)[
+        index[marked] + 1
+    ]
 
-    tallies, wild_cells, far_cells = zip(*values.in_blocks(len(table), encode), strict=True)
-    filled, outside = np.sum(tallies, axis=0)
+    low, high = rules["low"][index], rules["high"][index]
+    far = ~gaps & (np.fmax(low - odd, odd - high) > wild.REACH * (high - low)) & (low < high)
+    filled, outside = (
+        np.bincount(index[kind], minlength=values.width) for kind in (gaps & ~is_wild, ~gaps & ~far)
+    )
     for place, column in zip(places, encoding.input_columns, strict=True):
         if isinstance(column, CategoryColumn) and BLANK not in column.categories:
             filled[values.places.index(place)] = np.count_nonzero(values.codes[place] == MISSING)
     notes = [
         *_tally_note(values, filled, "filled {} from the training rows", "missing cell"),
-        *_cell_note(values, wild_cells, "took {} as missing (--keep overrides)", "wild cell"),
-        *_cell_note(values, far_cells, "{} outside the trained range by far", "value"),
+        *_cell_note(
+            values,
+            row[is_wild],
+            index[is_wild],
+            "took {} as missing (--keep overrides)",
+            "wild cell",
+        ),
+        *_cell_note(values, row[far], index[far], "{} outside the trained range by far", "value"),
     ]
-    outside -= np.bincount(np.concatenate(far_cells)[:, 1], minlength=values.width)
     strays = _tally_note(values, outside, "{} outside the trained range", "value")
     return Encoded(inputs[:count], notes, _unseen_notes(values), strays)
 
@@ -98,15 +104,14 @@ def _tally_note(values: InputValues, tally: np.ndarray, sentence: str, noun: str
 
 
 def _cell_note(
-    values: InputValues, blocks: Sequence[np.ndarray], sentence: str, noun: str
+    values: InputValues, rows: np.ndarray, inputs: np.ndarray, sentence: str, noun: str
 ) -> list[str]:
-    """Each block has a row and an input for each cell."""
-    cells = np.concatenate(blocks)
-    if not len(cells):
+    if not len(rows):
         return []
-    first = cells[np.argsort(cells[:, 0], kind="stable")[:3]].tolist()
-    named = values.table.name_cells([(row, values.places[at]) for row, at in first], len(cells))
-    return [f"{sentence.format(counted(len(cells), noun))}: {named}"]
+    first = [(rows[at], values.places[inputs[at]]) for at in np.argsort(rows, kind="stable")[:3]]
+    return [
+        f"{sentence.format(counted(len(rows), noun))}: {values.table.name_cells(first, len(rows))}"
+    ]
 
 
 def _unseen_notes(values: InputValues) -> list[str]:

@@ -17,7 +17,7 @@ from gateprop.errors import InputError
 HEAD_BYTES = 1 << 22  # Enough for some rows of the widest table.
 ZIP = b"PK\x03\x04"
 # A table has too few letters to tell more code pages apart: Größe would pass for Chinese.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _PIECE_BYTES = 1 << 18
 
 
@@ -71,16 +71,18 @@ def open_file(path: Path) -> File:
 
 def as_utf8(file: File) -> File:
     """The text of a file, as UTF-8 without a byte order mark."""
-    import chardet
-
     # Only what is not ASCII tells encodings apart, and it may come late in a large file.
     with reading(file.name), file.open() as raw:
         pieces = iter(lambda: raw.read(_PIECE_BYTES) + raw.readline(_PIECE_BYTES), b"")
-        telling = next((piece for piece in pieces if not piece.isascii()), file.head[:_PIECE_BYTES])
+        telling = next((piece for piece in pieces if not piece.isascii()), None)
+    if telling is None:
+        return file
+    import chardet
+
     found = chardet.detect(telling, max_bytes=len(telling), include_encodings=_ENCODINGS)
     if found["encoding"] is None:
         raise InputError(f"{file.name} is not text, nor any other kind of table that is read here")
-    if codecs.lookup(found["encoding"]).name in ("ascii", "utf-8"):
+    if codecs.lookup(found["encoding"]).name == "utf-8":
         return file  # A large file stays on disk.
     with reading(file.name, UnicodeError):
         return File.of(file.name, file.read().decode(found["encoding"]).encode())

@@ -11,7 +11,7 @@ from gateprop.data.wording import MISSING_WORDS, PLAIN_NUMBER, name_key, value_k
 Record = list[str]
 
 _FIGURE = re.compile(
-    r"[-+\u2212]?[$€£]?(\d[\d.,'\s]*+|[.,]\d+)(e[-+]?\d+)?\s?[%$€£]?"  # A number,
+    r"[-+\u2212(]?[$€£]?(\d[\d.,'\s]*+|[.,]\d+)(e[-+]?\d+)?\s?[%$€£]?[-)]?"  # A number,
     r"|[-+]?inf(inity)?|\d++[-/:]\d.*",  # infinity, or a date.
     re.IGNORECASE,
 )

@@ -11,7 +11,8 @@ from gateprop.data.columns import InputColumn, NumberColumn
 from gateprop.data.limits import MAX_CELLS, MAX_COLUMNS, check_limit
 from gateprop.data.table import MISSING, Pieces, Rows, Table
 
-_BLOCK_CELLS = 1 << 17
+_BLOCK_CELLS = 1 << 16  # A few copies of a block stay in the processor's cache.
+_BLOCKS_FETCHED = 32  # Each slice of a polars column has a cost, which long slices spread thin.
 
 T = TypeVar("T")
 
@@ -35,7 +36,7 @@ class InputValues:
             # With one input for two categories, "neither" cannot be said.
             absent = codes < 0 if column.first_input else codes == MISSING
             own = np.arange(column.first_input, len(column.categories), dtype=np.int32)[:, None]
-            self._sources.append((np.where(absent, column.fill, codes), own))
+            self._sources.append((np.where(absent, np.int32(column.fill), codes), own))
         self.width = len(self.places)
         check_limit(table.origin, self.width, MAX_COLUMNS, "inputs once encoded")
         check_limit(table.origin, len(table) * self.width, MAX_CELLS, "cells once encoded")
@@ -47,27 +48,35 @@ class InputValues:
     def __getitem__(self, rows: Rows) -> np.ndarray:
         if self._matrix is not None:
             return self._matrix[rows]
-        parts = [
-            cells[rows][None] if own is None else cells[rows] == own for cells, own in self._sources
-        ]
-        return np.concatenate(parts, dtype=np.float64).T
+        return _joined([(cells[rows], own) for cells, own in self._sources], slice(None))
 
-    def in_blocks(self, count: int, work: Callable[[slice], T]) -> list[T]:
-        """`work` on each block of `count` rows."""
-        # Joining columns costs a call for each in every block, which longer blocks spread thin.
-        step = max(_BLOCK_CELLS * (1 if self._matrix is not None else 8) // self.width, 256)
-        return in_parallel(work, [slice(start, start + step) for start in range(0, count, step)])
+    def in_blocks(self, work: Callable[[slice, np.ndarray], T]) -> list[T]:
+        """`work` on each block of rows and its values, which it must leave as they are."""
+        step, count = max(_BLOCK_CELLS // self.width, 256), len(self.table)
+        stretch = step * min(_BLOCKS_FETCHED, count // (8 * step) + 1)
+
+        def on_stretch(first: int) -> list[T]:
+            starts = range(first, min(first + stretch, count), step)
+            blocks = [slice(start, start + step) for start in starts]
+            if self._matrix is not None:
+                return [work(rows, self._matrix[rows]) for rows in blocks]
+            fetched = [(cells[first : first + stretch], own) for cells, own in self._sources]
+            return [
+                work(rows, _joined(fetched, slice(rows.start - first, rows.stop - first)))
+                for rows in blocks
+            ]
+
+        return [each for some in in_parallel(on_stretch, range(0, count, stretch)) for each in some]
 
     def extremes(self, chosen: np.ndarray) -> np.ndarray:
         """Each input's least and greatest value in the `chosen` rows, then in all rows."""
         if self._matrix is not None:
 
-            def of_block(rows: slice) -> np.ndarray:
-                block = self[rows]
+            def of_block(rows: slice, block: np.ndarray) -> np.ndarray:
                 some = _ends(block[chosen[rows]]) if chosen[rows].any() else np.nan * block[[0, 0]]
                 return np.array([some, some if chosen[rows].all() else _ends(block)])
 
-            ends = np.concatenate(self.in_blocks(len(chosen), of_block), axis=1)
+            ends = np.concatenate(self.in_blocks(of_block), axis=1)
             return np.concatenate([_ends(each) for each in ends])
         each: list = []
         for cells, own in self._sources:
@@ -87,6 +96,11 @@ def in_parallel(work: Callable[..., T], items: Sequence) -> list[T]:
         return [work(item) for item in items]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         return list(pool.map(work, items))
+
+
+def _joined(sources: list[tuple[np.ndarray, np.ndarray | None]], rows: slice) -> np.ndarray:
+    parts = [cells[None, rows] if own is None else cells[rows] == own for cells, own in sources]
+    return np.concatenate(parts, dtype=np.float64).T
 
 
 def _ends(cells: np.ndarray) -> np.ndarray:

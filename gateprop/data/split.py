@@ -26,7 +26,7 @@ def split_rows(
 
     notes = []
     if classes.size:
-        strata = classes[rows, 0] if classes.shape[1] == 1 else classes[rows]
+        strata = classes[rows, 0].astype(np.int16) if classes.shape[1] == 1 else classes[rows]
         try:
             train, test = train_test_split(rows, stratify=strata, test_size=holdout, random_state=0)
         except ValueError:

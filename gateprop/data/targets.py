@@ -12,7 +12,7 @@ from gateprop.data.encoding import TASKS, Encoding, as_labels
 from gateprop.data.limits import MAX_CLASSES, check_limit
 from gateprop.data.notes import Remark
 from gateprop.data.scaling import standardise
-from gateprop.data.table import UNKNOWN, Table, Words, is_missing
+from gateprop.data.table import UNKNOWN, Dates, Table, Words, is_missing
 from gateprop.data.wording import PLAIN_NUMBER, counted, figure, listing, quote
 from gateprop.errors import InputError
 
@@ -58,6 +58,9 @@ def choose_task(table: Table, places: Sequence[int], task: str | None) -> tuple[
         return classify if task == "classify" else task, []
     for place in places:
         table.refuse_stray(place)
+        if isinstance(table.columns[place], Dates):
+            what = f"{table.origin}, {table.describe(place)}"
+            raise InputError(f"{what} holds dates: choose a --target, or say --task classify")
     values = [_values(table, place) for place in places]
     if len(places) > 1:
         words = any(isinstance(table.columns[place], Words) for place in places)

@@ -168,6 +168,7 @@ def test_a_first_row_is_told_from_a_header(text, header, rows):
         ),
         (joined([HEADER, *with_cell(2, 2, '"red')]), "row 4: a quote is never closed"),
         ("a,b\n1,x\n2,x\n", "column 'b' has only one class, 'x'"),
+        ("a,b\n1,2024-01-02\n2,2024-01-03\n", "column 'b' holds dates: choose a --target"),
         ("a,b\n1,0.5\n2,inf\n", "row 3, column 'b': infinity"),
         ("a,b\n1,\n2,\n", "no row with a target in column 'b'"),
         ("a\tb\n1,234\tx\n5,678\ty\n", "row 2, column 'a': '1,234' could have a decimal or a thou"),
@@ -239,6 +240,12 @@ def test_signs_beside_numbers_and_short_codes_keep_their_meaning(write):
     assert (share.span, price.span) == ((0.05, 0.2), (-4, 3))
     assert (doors.categories, gene.categories) == (("2", "5more"), ("AA", "Aa", "aa"))
     assert data.encoding.labels == ("A", "a")
+
+
+@pytest.mark.parametrize("negative", ["(1,250.50)", "($1,250.50)", "1250.5-", "\u22121250.5"])
+def test_a_negative_number_as_accounts_write_it(write, negative):
+    data = load_dataset(write(f'"{negative}",a\n3.5,b\n'), holdout=0)
+    assert data.encoding.columns[0].span == (-1250.5, 3.5)
 
 
 def test_a_workbook_reads_as_its_csv_does_and_keeps_every_digit(tmp_path):
