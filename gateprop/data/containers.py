@@ -45,10 +45,12 @@ def read_mat(file: File, hints: Hints, for_testing: bool) -> tuple[Table, Table 
             f"{file.name} holds a MATLAB table or other object, which only MATLAB reads: "
             "save plain arrays, or use writetable"
         )
-    # MATLAB has no vectors, so one row of inputs has come out as one.
     for name, value in arrays.items():
+        if isinstance(value, np.ndarray) and value.dtype.kind == "U":
+            arrays[name] = np.strings.rstrip(value)  # A matrix of letters pads its shorter rows.
+        # MATLAB has no vectors, so one row of inputs has come out as one.
         if name.lower() == "x" and np.shape(value) == (hints.input_columns,):
-            arrays = {name: np.reshape(value, (1, -1))}
+            return read_memory(np.reshape(value, (1, -1)), file.name), None
     return tables_of_arrays(arrays, file.name, hints, for_testing)
 
 

@@ -10,17 +10,18 @@ from itertools import islice
 from gateprop.data.cells import CONTESTED, UNSHOWN
 from gateprop.data.header import HeaderDoubtError, Hints, Record, RowJudge, length
 from gateprop.data.limits import MAX_COLUMNS, check_limit
-from gateprop.data.wording import TOTAL_WORDS, counted, quote
+from gateprop.data.wording import PLAIN_NUMBER, TOTAL_WORDS, counted, quote
 from gateprop.errors import InputError
 
 SPACES = " "  # As a separator: any run of spaces and tabs.
 _SEPARATORS = ("\t", ";", "|", ",")  # On a tie the earlier wins, as commas can be decimal marks.
 _ROWS = 200
 _CELLS = 100_000  # A wide table shows its dialect in fewer rows.
+LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 # Numbers that show the decimal mark: 1,234 and 1.234 do not.
 _SHOWS_MARK = (
     r"[-+(]?[$€£]? ?(0?{0}\d+|[\d{1}\s]++{0}(\d\d?|\d{{4,}})|\d{{4,}}{0}\d+"
-    r"|[\d{1}]+[{1}]\d{{3}}{0}\d+)"
+    r"|[\d{1}]+[{1}]\d{{3}}{0}\d+|\d+([{1}]\d{{3}}){{2,}})"
     r"([eE][-+]?\d+)?\s?[%$€£]?[-)]?"
 )
 
@@ -90,7 +91,19 @@ def find_dialect(name: str, text: str, hints: Hints, separator: str | None = Non
     if not header and first > comments and 1 < length(records[first - 1]) >= width - 1:
         raise ragged(name, first, records[first - 1], width)
     others = [str(row + 1) for row in filled if row < first and row != header_row]
-    notes = (f"skipped what stands above the data in row {', '.join(others)}",) if others else ()
+    notes: tuple[str, ...] = (
+        (f"skipped what stands above the data in row {', '.join(others)}",) if others else ()
+    )
+    figures = all(PLAIN_NUMBER.fullmatch(name) for name in header if name)
+    if (
+        header_row is not None
+        and figures
+        and hints.header is None
+        and header[-1] not in hints.names
+    ):
+        notes += (
+            f"took the figures in row {header_row + 1} as the header (--no-header overrides)",
+        )
     return Dialect(
         separator=separator,
         decimal=hints.decimal or _decimal_mark(sample, separator if width > 1 else None, hints),
@@ -132,11 +145,13 @@ def _decimal_mark(sample: list[Record], separator: str | None, hints: Hints) -> 
     cells = {cell for record in sample for cell in record}
     for mark, other in (".,", ",."):
         shows = re.compile(_SHOWS_MARK.format(re.escape(mark), other)).fullmatch
-        if any(mark in cell and shows(cell) for cell in cells):
+        if any(not cell.isdecimal() and shows(cell) for cell in cells):
             return mark
     usual = "." if separator == "," else None
     if separator == ";" and any(re.fullmatch(r"-?\d+,\d{3}", cell) for cell in cells):
         usual = ","
+    elif separator == ";" and not hints.input_columns and any(map(LOOKS_GROUPED.fullmatch, cells)):
+        return CONTESTED  # Those who part cells with semicolons mostly write 3.500 for 3500.
     if usual and hints.trained_decimal and usual != hints.trained_decimal:
         return CONTESTED
     return hints.trained_decimal or usual or UNSHOWN

@@ -69,23 +69,26 @@ def open_file(path: Path) -> File:
     return file
 
 
-def as_utf8(file: File) -> File:
-    """The text of a file, as UTF-8 without a byte order mark."""
+def as_utf8(file: File) -> tuple[File, tuple[str, ...]]:
+    """The text of a file as UTF-8 without a byte order mark, and a note if that was a guess."""
     # Only what is not ASCII tells encodings apart, and it may come late in a large file.
     with reading(file.name), file.open() as raw:
         pieces = iter(lambda: raw.read(_PIECE_BYTES) + raw.readline(_PIECE_BYTES), b"")
         telling = next((piece for piece in pieces if not piece.isascii()), None)
     if telling is None:
-        return file
+        return file, ()
     import chardet
 
     found = chardet.detect(telling, max_bytes=len(telling), include_encodings=_ENCODINGS)
     if found["encoding"] is None:
         raise InputError(f"{file.name} is not text, nor any other kind of table that is read here")
-    if codecs.lookup(found["encoding"]).name == "utf-8":
-        return file  # A large file stays on disk.
+    encoding = codecs.lookup(found["encoding"]).name
+    if encoding == "utf-8":
+        return file, ()  # A large file stays on disk.
+    note = f"read {file.name} as Windows-1252; if its letters come out wrong, save it as UTF-8"
     with reading(file.name, UnicodeError):
-        return File.of(file.name, file.read().decode(found["encoding"]).encode())
+        text = file.read().decode(encoding)
+    return File.of(file.name, text.encode()), (note,) * (encoding == "cp1252")
 
 
 def _read_within_limit(name: str, stream: io.BufferedIOBase) -> bytes:

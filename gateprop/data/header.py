@@ -16,6 +16,7 @@ _FIGURE = re.compile(
     re.IGNORECASE,
 )
 _HEADINGS = frozenset({"class", "label", "target", "output", "outcome", "category", "id"})
+_YEARS = frozenset(range(1900, 2101))
 _FEWEST_TO_COMPARE = 8  # Rows. Fewer say little about what is usual in a column.
 
 
@@ -125,27 +126,24 @@ class RowJudge:
     def _figures_are_names(self, record: Record, cells: dict[int, str], words_agree: bool) -> bool:
         """Years, wavelengths, or the 0, 1, 2... that pandas gives to columns without names."""
         names = set(map(name_key, cells.values()))
-        if len(names) == len(cells) > 1 and names <= self._names and len(self._names) > 1:
+        if len(names) == len(cells) and names <= self._names and len(self._names) > 1:
             return True  # The model's own.
         figures = _numbers(record)
         rows = [_numbers(row) for row in self._body if row is not record]
-        if not figures or not rows or not words_agree:
+        if len(figures) < 2 or not rows or not words_agree:
             return False
         values = list(figures.values())
         columns = {at: [row[at] for row in rows if at in row] for at in figures}
-        # Whole numbers in even steps, above rows that are not like that.
-        steps = _even_steps(values) and not any(_even_steps(list(row.values())) for row in rows)
+        series = _is_series(values) and not any(_is_series(list(row.values())) for row in rows)
         fractions = any(value % 1 for column in columns.values() for value in column)
-        if steps and values[:2] == [0, 1] and (len(values) > 3 or fractions):
+        numbering = values == list(range(len(values))) and (len(values) > 3 or fractions)
+        if series and numbering:
             return True
-        if len(rows) < _FEWEST_TO_COMPARE:
-            return len(values) > 2 and steps and len(figures) < len(cells)
-        far = sum(_is_far(figures[at], column) for at, column in columns.items())
-        in_order = values in (sorted(set(values)), sorted(set(values), reverse=True))
-        if far == len(values) > 1 and in_order:
+        enough = len(rows) >= _FEWEST_TO_COMPARE
+        far = enough * sum(_is_far(figures[at], column) for at, column in columns.items())
+        if far == len(values) and sorted(set(values)) in (values, values[::-1]):
             return True
-        years = all(1900 <= value <= 2100 for value in values)
-        if far > len(values) / 2 or (steps and (years or fractions or len(values) > 3)):
+        if far > len(values) / 2 or (series and (enough or values[0] in _YEARS)):
             raise HeaderDoubtError(record)
         return False
 
@@ -155,10 +153,12 @@ def _numbers(record: Record) -> dict[int, float]:
     return {at: float(cell) for at, cell in plain if PLAIN_NUMBER.fullmatch(cell)}
 
 
-def _even_steps(values: Sequence[float]) -> bool:
-    if len(values) < 3 or values[0] % 1 or values[1] % 1 or values[0] == values[1]:
+def _is_series(values: Sequence[float]) -> bool:
+    """Whole numbers in even steps: three or more, or two years."""
+    steps = {b - a for a, b in pairwise(values)}
+    if len(steps) != 1 or 0 in steps or any(value % 1 for value in values):
         return False
-    return all(b - a == values[1] - values[0] for a, b in pairwise(values))
+    return len(values) > 2 or all(value in _YEARS for value in values)
 
 
 def _is_far(value: float, column: Sequence[float]) -> bool:

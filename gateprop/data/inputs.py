@@ -33,7 +33,7 @@ def fit_inputs(
     notes: list[str] = []
     columns: dict[int, InputColumn] = {}
     for place, name in names.items():
-        table.refuse_stray(place)
+        table.refuse_stray(place, "; or give the column to --categorical or --drop")
         if isinstance(cells := table.columns[place], Words):
             columns[place] = _fit_categories(name, cells, rows, table.describe(place), notes)
         else:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -59,5 +60,6 @@ def read_source(
 
     from gateprop.data.text import read_text  # polars is slow to import.
 
-    file = as_utf8(file)
-    return toolkits.read_toolkit_file(file, hints) or read_text(file, hints), None
+    file, notes = as_utf8(file)
+    table = toolkits.read_toolkit_file(file, hints) or read_text(file, hints)
+    return replace(table, notes=(*notes, *table.notes)), None

@@ -149,7 +149,7 @@ class Table:
         return list(dict.fromkeys(place for item in items for place in self._find(item)))
 
     def _find(self, item: str | int) -> list[int]:
-        """By name, by the NAME of NAME_i and NAME_q, or by number from 1, also written #3."""
+        """A name, the NAME of NAME_i and NAME_q, a number from 1 (also #3), or a list of them."""
         if isinstance(item, str):
             place, twin, real, imaginary = self.named(
                 item + end for end in ("", " (2)", "_i", "_q")
@@ -163,6 +163,8 @@ class Table:
                 return [place]
             if real is not None and imaginary is not None:
                 return [real, imaginary]
+            if "," in item:
+                return self.find(item.split(","))
         number = str(item).removeprefix("#")
         if number.isdecimal() and 1 <= int(number) <= len(self.columns):
             return [int(number) - 1]
@@ -184,12 +186,12 @@ class Table:
                 reason = "infinity cannot be used; leave the cell empty if it is missing"
             raise self.error(int(row), column, reason)
 
-    def refuse_stray(self, column: int) -> None:
+    def refuse_stray(self, column: int, advice: str = "") -> None:
         cells = self.columns[column]
         if isinstance(cells, Words) and cells.stray:
             row, reason = cells.stray
-            could_be_header = row == 0 and self.header is None and self.lines is not None
-            advice = "; if this row names the columns, say --header" * could_be_header
+            if row == 0 and self.header is None and self.lines is not None:
+                advice = "; if this row names the columns, say --header"
             raise self.error(row, column, reason + advice)
 
     def numbers(self, column: int) -> np.ndarray | Pieces:

@@ -72,9 +72,18 @@ def choose_task(table: Table, places: Sequence[int], task: str | None) -> tuple[
     if not classes:
         return "regress", [Remark(f"guessed the task: regress {what} (--task classify overrides)")]
     count = f"{len(values[0]):,} classes" if len(places) == 1 else "two classes each"
-    return classify, [
-        Remark(f"guessed the task: classify {what}, {count} (--task regress overrides)")
-    ]
+    guess = Remark(f"guessed the task: classify {what}, {count} (--task regress overrides)")
+    return classify, [guess, *_far_classes(table, places[0])]
+
+
+def _far_classes(table: Table, place: int) -> list[str]:
+    """A note on a 9999 among classes such as 0, 1 and 2, which becomes one more."""
+    cells = table[place]
+    rows = [] if isinstance(cells, Words) else wild.far_targets(cells)[0].tolist()
+    if not 0 < len(rows) <= len(table) / 50:
+        return []
+    named = table.name_cells([(row, place) for row in rows[:3]], len(rows))
+    return [f"a rare class lies far from the others, and may be a mistake: {named}"]
 
 
 def _values(table: Table, place: int) -> Sequence:
@@ -129,7 +138,10 @@ def fit_labels(table: Table, place: int, name: str, task: str, classes: Any) -> 
     elif classes is None and table.from_text and all(isinstance(x, float) for x in labels):
         labels = _labels_as_written([figure(float(label)) for label in labels])
     if len(labels) == 1:
-        raise InputError(f"{what} has only one class, {quote(labels[0])}: a target needs two")
+        advice = "; write the other in its empty cells" * bool(is_missing(table[place]).any())
+        raise InputError(
+            f"{what} has only one class, {quote(labels[0])}: a target needs two{advice}"
+        )
     if task == "multilabel" and len(labels) > 2:
         raise InputError(f"{what} has {len(labels)} classes: of several targets each must have two")
     if len(labels) == len(table) > 32 and classes is None:

@@ -9,6 +9,7 @@ from functools import partial
 
 import python_calamine as calamine
 
+from gateprop.data.dialect import LOOKS_GROUPED
 from gateprop.data.file_bytes import ZIP, File, reading
 from gateprop.data.header import Hints
 from gateprop.data.limits import check_shape
@@ -19,7 +20,6 @@ from gateprop.errors import InputError
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c (?:[^>]*? )?r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
 _MOST_EMPTY_CELLS = 2_000_000
-_LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 def read_workbook(file: File, hints: Hints) -> Table:
@@ -78,4 +78,4 @@ def _as_text(cell: object) -> str:
     if not isinstance(cell, float):
         return str(cell)
     text = repr(cell).removesuffix(".0")
-    return text + "0" if _LOOKS_GROUPED.fullmatch(text) else text
+    return text + "0" if LOOKS_GROUPED.fullmatch(text) else text

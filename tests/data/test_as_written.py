@@ -27,6 +27,7 @@ def test_figures_unlike_their_columns_are_a_header(write, header):
     assert [column.name for column in data.encoding.columns] == header.split(",")
     new = write(header.rpartition(",")[0] + "\n2,3\n", "new.csv")
     assert first_column(new, data.encoding) == [2]
+    assert ("--no-header" in data.notes[0]) == header[-1].isdigit()
 
 
 @pytest.mark.parametrize(
@@ -38,9 +39,18 @@ def test_figures_unlike_their_columns_are_a_header(write, header):
             "2019,2020,2021",
             "".join(f"{1500 + n * 97},{3000 - n * n},{n * 150}\n" for n in range(20)),
         ),
+        ("2019,2020,2021", "1,2,4\n3,1,6\n"),
+        ("2019,2020,kind", "1500,2500,a\n2600,1400,b\n" * 9),
         ("p,q,a", "a,b,a\nb,a,b\nb,b,a\n" * 9),
     ],
-    ids=["a count", "far from the rest", "years among like numbers", "words"],
+    ids=[
+        "a count",
+        "far from the rest",
+        "years among like numbers",
+        "years over few rows",
+        "two years",
+        "words",
+    ],
 )
 def test_a_first_row_in_doubt_is_for_the_user_to_settle(write, first, body):
     path, rows = write(f"{first}\n{body}"), body.count("\n")
@@ -61,6 +71,7 @@ def test_a_name_that_two_columns_have_is_refused(write):
     with pytest.raises(InputError, match=r"several columns named 'a'.*'#1' or '#2'"):
         load_dataset(path, target="a")
     assert load_dataset(path, target="#2").encoding.target_names == ("a (2)",)
+    assert load_dataset(path, target="1,b").encoding.target_names == ("a", "b")
 
 
 @pytest.fixture
@@ -122,6 +133,15 @@ def test_a_mark_in_dispute_is_for_the_user_to_settle(write):
     with pytest.raises(InputError, match=r"'3\.125' could have .* --decimal"):
         load_inputs(new, encoding)
     assert first_column(new, encoding, decimal=".") == [3.125]
+
+
+def test_a_point_before_three_digits_among_semicolons_needs_a_sign_or_an_option(write):
+    rows = "price;y\n3.500;a\n980;b\n"
+    with pytest.raises(InputError, match=r"'3\.500' could have .* --decimal"):
+        load_dataset(write(rows))
+    assert trained(write(rows), decimal=",").columns[0].span == (980, 3500)
+    assert trained(write(rows + "1.200.000;a\n")).columns[0].span == (980, 1_200_000)
+    assert trained(write(rows + "0.125;a\n")).columns[0].span == (0.125, 980)
 
 
 @pytest.mark.parametrize("target", [1, 2], ids=["first", "last"])

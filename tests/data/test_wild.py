@@ -65,6 +65,11 @@ def test_a_wild_target_in_the_test_rows_is_left_out_too():
     assert "test rows: left out 1 row with a wild target" in data.notes[-1]
 
 
+def test_a_wild_class_is_named():
+    data = load_dataset((X, with_cells(CLASSES, [4], 9999)), holdout=0)
+    assert "may be a mistake: 9999 in row 5" in data.notes[-1]
+
+
 def test_a_format_1_encoding_keeps_every_row():
     stored = load_dataset((X, SUMS)).encoding.to_json()
     del stored["columns"][-1]["keeps_wild"]
