@@ -19,7 +19,7 @@ from gateprop.hdl.link.protocol import LinkConfig
 from gateprop.options import CoreOptions
 
 _LINK_LOGIC = Resources(lut4=900, ff=400)
-_ADVISED = ("ulx3s-25f", "ulx3s")  # For a design that is too large for its board.
+_ADVISED = ("ulx3s-25f", "ulx3s-45f", "ulx3s")  # For a design that is too large for its board.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,9 +55,9 @@ BOARDS = {
         ftdi_baud=12_000_000,  # An FT2232H.
     ),
     "ulx3s": _ulx3s(85, "ecp5-85k"),
-    "ulx3s-45f": _ulx3s(45, "ecp5-25k"),
+    "ulx3s-45f": _ulx3s(45, "ecp5-45k"),
     "ulx3s-25f": _ulx3s(25, "ecp5-25k"),
-    "ulx3s-12f": _ulx3s(12, "ecp5-25k"),
+    "ulx3s-12f": _ulx3s(12, "ecp5-25k"),  # nextpnr gives a 12F all that a 25F has.
 }
 
 

@@ -33,6 +33,12 @@ DEVICES = {
             part=("--25k", "--package", "CABGA381", "--speed", "6"),
         ),
         Device(
+            name="ecp5-45k",
+            family=ECP5,
+            capacity=Resources(lut4=43848, ff=43848, dsp=72, ram=108),
+            part=("--45k", "--package", "CABGA381", "--speed", "6"),
+        ),
+        Device(
             name="ecp5-85k",
             family=ECP5,
             capacity=Resources(lut4=83640, ff=83640, dsp=156, ram=208),

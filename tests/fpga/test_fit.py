@@ -16,7 +16,7 @@ from gateprop.golden.numbers.formats import Format
 from gateprop.hdl.build_core import inventory_of
 from tests.designs import make_network
 
-UP5K, ECP5_25K, ECP5_85K = DEVICES.values()
+UP5K, ECP5_25K, ECP5_85K = (DEVICES[name] for name in ("up5k", "ecp5-25k", "ecp5-85k"))
 DIGITS, MNIST = make_network(64, 32, 10), make_network(784, 64, 10)
 NOTHING = Resources()
 
@@ -62,7 +62,7 @@ def test_room_is_left_for_what_stands_beside_the_core():
             LaneArchitecture(make_network(784, 98, 10), 7),
             ECP5_25K,
             "block RAMs",
-            "--device ecp5-85k",
+            "--device ecp5-45k",
         ),
         (
             LaneArchitecture(make_network(784, 999, 10), 8),
@@ -102,5 +102,5 @@ def test_no_roomy_count_beats_the_chosen_one(shape, inputs, device, lanes, learn
 
 def test_devices_are_found_in_any_letter_case():
     assert find_device("UP5K") is UP5K
-    with pytest.raises(InputError, match="one of up5k, ecp5-25k, ecp5-85k, not 'xc7'"):
+    with pytest.raises(InputError, match=r"one of up5k, ecp5-25k, .*, not 'xc7'"):
         find_device("xc7")
