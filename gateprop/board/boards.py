@@ -14,7 +14,7 @@ from gateprop.golden.choose_core import choose_core
 from gateprop.golden.network.shape import Network
 from gateprop.hdl.board.top import Pins
 from gateprop.hdl.inventory import Inventory, Memory
-from gateprop.hdl.link.frames import ITEM_BITS
+from gateprop.hdl.link.framing import ITEM_BITS
 from gateprop.hdl.link.protocol import LinkConfig
 from gateprop.options import CoreOptions
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gateprop.board.frames import END, FrameReader, to_wire
+from gateprop.board.framing import END, FrameReader, to_wire
 from gateprop.board.ports import Port
 from gateprop.board.requests import Request
 from gateprop.errors import LinkError

@@ -12,7 +12,7 @@ from amaranth.lib.wiring import In, Out
 
 from gateprop.hdl.build_core import build_core
 from gateprop.hdl.link.commands import Commands
-from gateprop.hdl.link.frames import FrameReceiver, FrameSender
+from gateprop.hdl.link.framing import FrameReceiver, FrameSender
 from gateprop.hdl.link.protocol import LinkConfig
 from gateprop.hdl.link.uart import UartReceiver, UartTransmitter
 

@@ -6,7 +6,7 @@ from amaranth.lib.crc.catalog import CRC16_XMODEM
 from amaranth.lib.wiring import In, Out
 
 from gateprop.hdl.lib.clocked import register
-from gateprop.hdl.link.frames import FRAMES
+from gateprop.hdl.link.framing import FRAMES
 from gateprop.hdl.link.protocol import (
     COUNTER_BITS,
     GREETING,

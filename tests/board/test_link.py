@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from gateprop import board
-from gateprop.board.frames import END, FrameReader, to_wire
+from gateprop.board.framing import END, FrameReader, to_wire
 from gateprop.board.session import Session
 from gateprop.golden.bench.actions import Samples
 from gateprop.golden.lanes.architecture import LaneArchitecture
@@ -193,7 +193,9 @@ def test_a_wrong_answer_is_found_even_if_the_wire_loses_it(port, iris):
 
 def test_wide_words_long_frames_and_a_core_slower_than_the_wire():
     network = make_network(
-        *(150, 9, 2),
+        150,
+        9,
+        2,
         hidden=Activation.RELU,
         output=Activation.LINEAR,
         weight=Format(19, 15),

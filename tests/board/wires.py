@@ -10,7 +10,7 @@ from collections import deque
 import numpy as np
 
 import gateprop
-from gateprop.board.frames import END
+from gateprop.board.framing import END
 from gateprop.data import Encoding
 from gateprop.golden.learning.plan import Plan
 

@@ -68,8 +68,10 @@ def test_progress_follows_the_tools(placed):
     steps = placed[1]
     activities = list(dict.fromkeys(activity for activity, _, _ in steps if "once" not in activity))
     assert activities[-4:] == [
-        *("synthesizing", "packing (seed 1)"),
-        *("placing (seed 1)", "routing (seed 1)"),
+        "synthesizing",
+        "packing (seed 1)",
+        "placing (seed 1)",
+        "routing (seed 1)",
     ]
     assert steps[-1][1] == steps[-1][2] > 1000
 

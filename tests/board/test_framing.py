@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateprop.board.frames import END, FrameReader, to_wire
+from gateprop.board.framing import END, FrameReader, to_wire
 from gateprop.board.requests import Requests, from_bytes, pack_runs, to_bytes
 from gateprop.board.session import Session
 from gateprop.golden.lanes.architecture import LaneArchitecture

@@ -1,4 +1,4 @@
-"""Twin of `hdl.link_frames`: frames to bytes on the wire, and back."""
+"""Twin of `hdl.link.framing`: frames to bytes on the wire, and back."""
 
 import zlib
 
