@@ -1,5 +1,6 @@
 """A model: all that is needed to predict, to go on training, and to build hardware."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -40,9 +41,12 @@ class Model:
         self.state.check_fits(self.network)
         self.latest_state.check_fits(self.network)
         raw_rate(self.network, self.plan.rate)
-        if (self.encoding.inputs, self.encoding.outputs) != (
-            self.network.inputs,
-            self.network.outputs,
+        encoding, network = self.encoding, self.network
+        if (encoding.inputs, encoding.taps, encoding.outputs, encoding.task == "reconstruct") != (
+            network.signals,
+            network.front_end.taps,
+            network.outputs,
+            network.reconstruct,
         ):
             raise InputError(f"the columns do not fit a {self.network} network")
 
@@ -86,6 +90,18 @@ class Model:
         """This model with other weights, seed and step, such as those read back from hardware."""
         return replace(self, state=state, latest_weights=None)
 
+    @property
+    def fault_score(self) -> float:
+        """A reconstruction with a higher score is a fault, and is not learned from. 0: no limit."""
+        return self.network.fault_score / self.network.input.one**2
+
+    def with_fault_score(self, score: float) -> "Model":
+        network = self.network
+        if not 0 <= score < np.inf or (score and not network.reconstruct):
+            raise InputError("a fault score is for --task reconstruct, and cannot be negative")
+        raw = min(math.ceil(score * network.input.one**2), (1 << network.score_bits) - 1)
+        return replace(self, network=replace(network, fault_score=raw))
+
     def with_weights(self, weights: Sequence[ArrayLike]) -> "Model":
         """This model with other `real_weights`, each rounded to its format."""
         given, own = [np.asarray(matrix, float) for matrix in weights], self.state.weights
@@ -114,9 +130,16 @@ class Model:
         return inputs
 
     def answers(self, inputs: np.ndarray) -> np.ndarray:
-        """The user's labels or values for scaled `inputs`."""
+        """The user's labels or values, or the scores, for scaled `inputs`."""
         blocks = row_blocks(len(inputs), self.network.outputs)
-        return np.concatenate([self.encoding.decode(*self.evaluate(inputs[b])) for b in blocks])
+        return np.concatenate([self.decode(inputs[b], *self.evaluate(inputs[b])) for b in blocks])
+
+    def decode(self, inputs: np.ndarray, sums: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        """What the last layer's sums and outputs stand for: labels, values or scores."""
+        if not self.network.reconstruct:
+            return self.encoding.decode(sums, outputs)
+        fmt = self.network.input
+        return np.square(fmt.real(fmt.quantize(inputs)) - outputs).sum(axis=1)
 
     def evaluate(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The last layer's sums and outputs for scaled `inputs`, as real numbers."""
@@ -141,7 +164,7 @@ class Model:
     def targets_for(self, targets: np.ndarray) -> np.ndarray:
         """A dataset's targets as the outputs should give them: "no" is -1 for some activations."""
         low = self.network.layers[-1].activation.low
-        return targets if self.encoding.task == "regress" or not low else 2 * targets - 1
+        return 2 * targets - 1 if self.encoding.has_classes and low else targets
 
     @cached_property
     def _learner(self) -> FixedLearner:

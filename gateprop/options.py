@@ -49,7 +49,16 @@ class DataOptions(ReadingOptions, total=False):
     series: Annotated[bool | None, Option(
         "hold out the latest rows, not a stratified sample (default: guessed)")]
     task: Annotated[str | None, Option(
-        "classify or regress (default: guessed from the target)", fitting=True)]
+        "classify, regress or reconstruct (default: guessed from the target)", fitting=True)]
+    taps: Annotated[int | None, Option(
+        "every input is a signal, and the network sees its last N values",
+        section="signals", fitting=True, estimators=_ALL)]
+    lag: Annotated[int | None, Option(
+        "the window that ends at row n has the target of row n - K",
+        metavar="K", section="signals", fitting=True, estimators=_ALL)]
+    raw_inputs: Annotated[bool, Option(
+        "the ports take the table's own whole numbers, and scale them on chip",
+        default=False, section="signals", fitting=True, estimators=_ALL)]
     classes: Annotated[Any, Option(None)]
 
 
@@ -84,7 +93,7 @@ class RecipeOptions(FormatOptions, total=False):
         "of the hidden layers, such as sigmoid, tanh or relu", metavar="NAME", estimators=_MLPS)]
     init: Annotated[str, Option(
         "first weights (default: {default})",
-        default="glorot", choices=("glorot", "uniform"), estimators=_ALL)]
+        default="glorot", choices=("glorot", "uniform", "spread"), estimators=_ALL)]
 
     loss: Annotated[str | None, Option(
         "default: cross-entropy",
@@ -104,6 +113,19 @@ class RecipeOptions(FormatOptions, total=False):
     seed: Annotated[int, Option(
         "of first weights, order and dither (default: {default})",
         default=0, between=(0, 2**32 - 1), section="training", estimators=_ALL)]
+    freeze: Annotated[int | None, Option(
+        "the first N layers do not learn", section="training", resumable=True, estimators=_MLPS)]
+
+    linear_path: Annotated[bool | None, Option(
+        "weights from the inputs straight to the outputs (default: with taps, where they help)",
+        section="signals", estimators=("MLPRegressor",))]
+    linear_rate: Annotated[float | None, Option(
+        "that path's own rate, rounded to a power of two times --rate",
+        metavar="R", section="signals", estimators=("MLPRegressor",))]
+    fault_score: Annotated[float | None, Option(
+        "reconstruct: learn nothing from a higher score; 0 for no limit "
+        "(default: twice the 99th percentile of the training rows)",
+        metavar="S", section="signals", resumable=True)]
 
 
 class EpochOptions(TypedDict, total=False):

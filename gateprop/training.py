@@ -14,7 +14,9 @@ from gateprop.data.notes import warn
 from gateprop.declaration import declared
 from gateprop.defaults.choices import Recipe
 from gateprop.defaults.first_weights import first_weights
+from gateprop.defaults.line_fit import fit_line
 from gateprop.defaults.new_network import design
+from gateprop.defaults.signal_parts import with_front_end
 from gateprop.defaults.table_facts import TableFacts
 from gateprop.errors import InputError
 from gateprop.files import PathLike
@@ -49,6 +51,7 @@ class Start:
     dataset: Dataset
     real_weights: Weights  # Where the float reference starts.
     rate_shares: np.ndarray | None = None  # Of the rate, for each training row.
+    fault_score: float | None = None  # For the trained model. By default, from its own scores.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -104,27 +107,31 @@ def prepare(
     """Read the data, and make the model that training starts from."""
     refuse_unknown(TrainOptions, options)
     choices = only(RecipeOptions, options)
+    fault_score = choices.pop("fault_score", None)
     if resume is not None:
         model, known = as_model(resume), declared(RecipeOptions)
         if fixed_already := {name for name in choices if not known[name][1].resumable}:
             raise InputError(f"a model that goes on training keeps its {min(fixed_already)}")
         changes = {name: value for name, value in choices.items() if value is not None}
-        model = resumed_with(model, **changes)
+        # Training rows are healthy ones, however they score at first.
+        model = resumed_with(model, **changes).with_fault_score(0)
         dataset = as_dataset(data, encoding=model.encoding, **only(DataOptions, options))
-        return Start(model=model, dataset=dataset, real_weights=model.latest.real_weights)
+        real = model.latest.real_weights
+        return Start(model=model, dataset=dataset, real_weights=real, fault_score=fault_score)
 
     recipe = Recipe(**choices)
     dataset = as_dataset(data, bipolar=recipe.bipolar, **only(DataOptions, options))
     facts = facts_of(dataset, recipe)
     network, plan = design(recipe, facts)
+    network = with_front_end(network, dataset.encoding)
 
     def start_at(real: Weights) -> Start:
         pairs = zip(network.matrices, real, strict=True)
         state = State(tuple(stage.weight.quantize(w) for stage, w in pairs), recipe.seed)
         model = Model(network=network, encoding=dataset.encoding, state=state, plan=plan)
-        return Start(model=model, dataset=dataset, real_weights=real)
+        return Start(model=model, dataset=dataset, real_weights=real, fault_score=fault_score)
 
-    starts = map(start_at, first_weights(recipe, network, plan, truth_table=facts.truth_table))
+    starts = map(start_at, first_weights(recipe, network, plan, facts))
     if not (plan.goal and recipe.init == "glorot" and len(network.layers) > 1):
         return next(starts)
     affordable = _MOST_TRIAL_WORK // (plan.epochs * facts.rows * network.weight_count)
@@ -133,8 +140,10 @@ def prepare(
     return _first_to_reach_goal(itertools.islice(starts, min(affordable, _MOST_STARTS)))
 
 
-def resumed_with(model: Model, **changes: Any) -> Model:
-    """The model with another `rate` or `decay`. A decay that users give counts from epoch 0."""
+def resumed_with(model: Model, freeze: int | None = None, **changes: Any) -> Model:
+    """The model with other frozen layers, `rate` or `decay`. A given decay counts from epoch 0."""
+    if freeze is not None:
+        model = replace(model, network=replace(model.network, frozen=freeze))
     timing: dict[str, Any] = {"decays_last": False, "hold": 0} if "decay" in changes else {}
     return replace(model, plan=replace(model.plan, **changes | timing))
 
@@ -154,11 +163,17 @@ def _first_to_reach_goal(starts: Iterator[Start]) -> Start:
 
 
 def facts_of(dataset: Dataset, recipe: Recipe) -> TableFacts:
-    return TableFacts.of(
-        dataset.train,
-        regression=dataset.encoding.task == "regress",
+    encoding, rows = dataset.encoding, dataset.train
+    facts = TableFacts.of(
+        rows,
+        regression=not encoding.has_classes,
         test_overlap=recipe.perceptron and recipe.margin is None,
     )
+    windowed = encoding.taps > 1
+    wants_line = windowed or recipe.linear_path or recipe.linear_rate
+    if encoding.task == "regress" and wants_line:
+        facts = replace(facts, line=fit_line(rows.inputs, rows.targets, bias=recipe.bias))
+    return replace(facts, windowed=windowed, reconstruction=encoding.task == "reconstruct")
 
 
 def as_dataset(data: Source | Dataset, **options: Any) -> Dataset:
@@ -213,6 +228,8 @@ def train_from(
     best = replace(latest, weights=result.weights)
     kept_apart = latest.weights if best.weights_sha256 != latest.weights_sha256 else None
     trained = replace(model, state=best, history=result.history, latest_weights=kept_apart)
+    if model.network.reconstruct or start.fault_score:
+        trained = trained.with_fault_score(_fault_score(trained, start))
     test = start.dataset.test
     float_model = FloatLearner(model.network, float_fit.weights) if float_fit else None
     run = Run(
@@ -233,6 +250,15 @@ def train_from(
         saturated_inputs=learner.saturated_inputs,
         before_last_epoch=before_last_epoch,
     )
+
+
+def _fault_score(trained: Model, start: Start) -> float:
+    """Twice what nearly all healthy rows stay below, which leaves room for drift."""
+    if start.fault_score is not None:
+        return start.fault_score
+    if not trained.history:
+        return 0
+    return 2 * float(np.quantile(trained.answers(start.dataset.train.inputs), 0.99))
 
 
 def raw_examples(

@@ -63,7 +63,7 @@ def judge(run: Run) -> Outcome:
         return Outcome.UNFINISHED
     if model.network.is_perceptron:
         return _judge_perceptron(run)
-    exact = model.encoding.task != "regress" and states_logic_function(run.rows)
+    exact = model.encoding.has_classes and states_logic_function(run.rows)
     if exact and getattr(score(model.encoding, run.rows, model.evaluate), "accuracy", 0) == 1:
         return Outcome.CONVERGED
 

@@ -101,7 +101,7 @@ def training_samples(
     together = 1 if network.update_delay else max(1, _SAMPLES_A_BATCH // rows)
     for some in (epochs[at : at + together] for at in range(0, len(epochs), together)):
         numbers = range(first_epoch + some.start, first_epoch + some.stop)
-        order = list(epoch_orders(model.state.seed, numbers, rows))
+        order = list(epoch_orders(model.state.seed, numbers, rows, network.front_end.taps))
         rates = [raw_rate(network, model.plan.rate_at(epoch)) for epoch in numbers]
         samples = Samples(inputs, targets, np.concatenate(order), True, np.repeat(rates, rows))
         before = some.start * rows

@@ -186,7 +186,8 @@ def _script(training: Training, head: range, tail: range, inferred: int) -> Iter
     if tail:
         # The golden model carries the weights over the samples that are left out.
         learner, last = FixedLearner(model.network, training.before_last_epoch), training.epochs[-1]
-        left_out = epoch_order(model.state.seed, last, len(inputs))[: len(inputs) - len(tail)]
+        order = epoch_order(model.state.seed, last, len(inputs), model.network.front_end.taps)
+        left_out = order[: len(inputs) - len(tail)]
         learner.learn(inputs, targets, left_out, model.plan.rate_at(last))
         yield from (ReadBack(), Load(learner.state))
         yield from training_samples(model, inputs, targets, first_epoch, tail)

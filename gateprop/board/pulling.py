@@ -90,7 +90,8 @@ def _state_after(start: Start, epochs: int | None, samples: int, progress: Progr
     learner = FixedLearner(model.network, model.latest_state)
     for epoch, done in enumerate(range(0, samples, len(inputs)), len(model.history)):
         progress("repeating the training", done, samples)
-        order = epoch_order(model.state.seed, epoch, len(inputs))[: samples - done]
+        order = epoch_order(model.state.seed, epoch, len(inputs), model.network.front_end.taps)
+        order = order[: samples - done]
         learner.learn(inputs, targets, order, plan.rate_at(epoch))
         learner.settle()
     return learner.state

@@ -70,6 +70,21 @@ class UnusedColumn(_Column, frozen=True, tag="unused"):
     """Left out. It is remembered so that files without a header still line up."""
 
 
+class Signal(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """How rows are taken as samples of signals."""
+
+    taps: int = 1  # A window is so many rows.
+    lag: int = 0  # The window that ends at row n has the target of row n - lag.
+    raw_inputs: bool = False  # Inputs are whole numbers, and their scales powers of two.
+    raw_targets: bool = False  # So are the targets.
+    levels: tuple[float, ...] = ()  # The only values that the targets took, if they are few.
+
+    @property
+    def own_past(self) -> bool:
+        """Whether the targets are the signals themselves, one row on."""
+        return self.lag < 0
+
+
 InputColumn = NumberColumn | CategoryColumn
 TargetColumn = LabelColumn | ValueColumn
 Column = InputColumn | TargetColumn | UnusedColumn

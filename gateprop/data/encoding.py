@@ -16,6 +16,7 @@ from gateprop.data.columns import (
     Label,
     LabelColumn,
     NumberColumn,
+    Signal,
     TargetColumn,
     ValueColumn,
 )
@@ -23,7 +24,7 @@ from gateprop.data.limits import MAX_CLASSES, MAX_COLUMNS, check_limit
 from gateprop.data.wording import first_line, quote
 from gateprop.errors import InputError
 
-TASKS = ("classify", "multilabel", "regress")
+TASKS = ("classify", "multilabel", "regress", "reconstruct")
 
 
 class _Stored(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -35,6 +36,7 @@ class _Stored(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     scale: list[float]
     decimal: Literal[".", ","] | None = None
     fractions: bool = False
+    signal: Signal | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -49,11 +51,12 @@ class Encoding:
     scale: np.ndarray
     decimal: Literal[".", ","] | None = None  # The training file's mark, if its numbers had commas.
     fractions: bool = True  # In a column that was trained on fractions, 7% is 0.07 and not 7.
+    signal: Signal | None = None
 
     def __post_init__(self) -> None:
         check_limit("the encoding", self.inputs, MAX_COLUMNS, "inputs")
         check_limit("the encoding", self.outputs, MAX_CLASSES, "outputs")
-        fault = self._input_fault() or self._target_fault()
+        fault = self._input_fault() or self._target_fault() or self._signal_fault()
         if fault:
             raise InputError(f"the encoding is not valid: {fault}")
 
@@ -133,7 +136,31 @@ class Encoding:
 
     @property
     def inputs(self) -> int:
+        """Of one row. A network sees those of the last `taps` rows."""
         return len(self.input_names)
+
+    @property
+    def taps(self) -> int:
+        return self.signal.taps if self.signal else 1
+
+    @property
+    def window_names(self) -> tuple[str, ...]:
+        """A name for each of a network's inputs."""
+        ages = [f"[n-{age}]" for age in range(self.taps - 1, 0, -1)] + ["[n]" * (self.taps > 1)]
+        return tuple(name + age for age in ages for name in self.input_names)
+
+    @property
+    def has_classes(self) -> bool:
+        return self.task in ("classify", "multilabel")
+
+    @property
+    def targets_are_inputs(self) -> bool:
+        """Whether a table needs no target columns, since the signals are their own targets."""
+        return self.task == "reconstruct" or bool(self.signal and self.signal.own_past)
+
+    @property
+    def levels(self) -> tuple[float, ...]:
+        return self.signal.levels if self.signal else ()
 
     @property
     def target_names(self) -> tuple[str, ...]:
@@ -150,7 +177,7 @@ class Encoding:
         """The class that each output stands for, or else its target column."""
         if self.task == "classify":
             return tuple(str(label) for label in self.labels[-self.outputs :])
-        return self.target_names
+        return self.window_names if self.task == "reconstruct" else self.target_names
 
     @property
     def target_offset(self) -> np.ndarray:
@@ -166,9 +193,9 @@ class Encoding:
 
         A target far from zero, such as a time stamp, spends some of them on its offset.
         """
-        if self.task != "regress":
+        if self.has_classes:
             return 0
-        spent = np.log10(max(np.abs(self.target_offset * self.target_scale).max(), 1))
+        spent = np.log10(np.abs(self.target_offset * self.target_scale).max(initial=1))
         return min(9 + int(spent), 17)
 
     def decode(self, sums: np.ndarray, outputs: np.ndarray) -> np.ndarray:
@@ -197,6 +224,7 @@ class Encoding:
             scale,
             self.decimal,
             self.fractions,
+            self.signal,
         )
         return msgspec.json.decode(msgspec.json.encode(stored))
 
@@ -215,6 +243,7 @@ class Encoding:
             scale=np.array(stored.scale),
             decimal=stored.decimal,
             fractions=stored.fractions,
+            signal=stored.signal,
         )
 
     def _input_fault(self) -> str | None:
@@ -255,12 +284,22 @@ class Encoding:
                 sound = sound and len(set(column.labels)) == count
             if not sound:
                 return f"target {quote(column.name)} has labels or a scale unfit to {self.task}"
-        if self.task != "classify":
+        if self.task == "reconstruct":
+            matched = not targets and self.outputs == self.inputs * self.taps
+        elif self.task != "classify":
             matched = self.outputs == len(targets) > 0
         else:
             classes = len(self.labels) if len(targets) == 1 else None
             matched = self.outputs == classes or (self.outputs, classes) == (1, 2)
         return None if matched else f"its targets and labels do not make {self.outputs} outputs"
+
+    def _signal_fault(self) -> str | None:
+        if not (signal := self.signal):
+            return None
+        next_values = signal.lag == -1 and len(self.input_columns) == len(self.target_columns)
+        sound = signal.taps >= 1 and (signal.lag >= 0 or next_values)
+        sound = sound and np.isfinite(signal.levels).all() and (np.diff(signal.levels) > 0).all()
+        return None if sound else "its taps, lag or levels are impossible"
 
 
 def target_names(count: int) -> list[str]:

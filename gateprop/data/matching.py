@@ -64,6 +64,9 @@ def match_columns(
     dropped: Sequence[int] = (),
 ) -> Places:
     """`targets` and `dropped` are columns that the user has pointed out in this table."""
+    if need_targets and encoding.targets_are_inputs:
+        places = match_columns(table, encoding, need_targets=False, dropped=dropped).inputs
+        return Places(places, places[: len(encoding.target_columns)])
     targets = sorted(targets or table.targets)
     wanted = len(encoding.target_columns)
     if need_targets and targets and len(targets) != wanted:

@@ -82,6 +82,8 @@ def series_direction(table: Table, targets: Sequence[int]) -> tuple[int, str]:
     for place in others:
         if direction := _time_direction(table, place):
             return direction, f"{table.describe(place)} is in time order"
+    if not targets:
+        return 0, ""
     target = table.columns[targets[0]]
     # Sorted classes also repeat the row before, so the target has to keep changing.
     if not isinstance(target, Words) and len(np.unique(target[:_SCREEN])) > 20:

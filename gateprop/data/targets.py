@@ -52,7 +52,7 @@ def wild_rows(table: Table, places: Sequence[int]) -> tuple[np.ndarray, list[str
 def choose_task(table: Table, places: Sequence[int], task: str | None) -> tuple[str, list[str]]:
     """The task, and a note if it had to be guessed. Several classified columns are multilabel."""
     if task is not None and task not in TASKS:
-        raise InputError(f"the task must be classify or regress, not {quote(task)}")
+        raise InputError(f"the task must be classify, regress or reconstruct, not {quote(task)}")
     classify = "classify" if len(places) == 1 else "multilabel"
     if task is not None:
         return classify if task == "classify" else task, []
@@ -166,7 +166,7 @@ def class_codes(table: Table, places: Sequence[int], columns: Sequence[TargetCol
                 known = listing([quote(label) for label in column.labels], 10)
                 reason = f"{quote(table.value(row, place))} is not one of the classes {known}"
                 raise table.error(row, place, reason)
-    return np.array(codes, np.int32).reshape(-1, len(table)).T
+    return np.array(codes, np.int32).reshape(len(codes), len(table)).T
 
 
 def encode_targets(

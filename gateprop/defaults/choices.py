@@ -24,6 +24,8 @@ class Recipe(_Fields):
         if self.rate is not None and not 0 < self.rate <= (1 if self.perceptron else MAX_RATE):
             limit = "1 for a perceptron" if self.perceptron else f"{MAX_RATE:g}"
             raise InputError(f"the rate must be above 0 and at most {limit}, not {self.rate}")
+        if self.linear_rate is not None and not 0 < self.linear_rate <= MAX_RATE:
+            raise InputError(f"the linear path's rate must be above 0, not {self.linear_rate}")
         if not 0 <= (self.margin or 0) < math.inf or (self.margin and not self.perceptron):
             raise InputError("a margin is for a perceptron, and cannot be negative")
         if self.dead_zone and self.perceptron:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from gateprop.defaults.choices import Recipe
+from gateprop.defaults.table_facts import TableFacts
+from gateprop.errors import InputError
 from gateprop.golden.learning.plan import Plan
 from gateprop.golden.network.activations import Activation
 from gateprop.golden.network.shape import Network
@@ -13,17 +15,41 @@ from gateprop.golden.network.state import Weights
 
 
 def first_weights(
-    recipe: Recipe, network: Network, plan: Plan, *, truth_table: bool
+    recipe: Recipe, network: Network, plan: Plan, facts: TableFacts
 ) -> Iterator[Weights]:
     """One draw of real weights after another. NumPy promises never to change RandomState's."""
     random = np.random.RandomState(recipe.seed)
     while True:
         matrices = [random.random_sample((stage.rows, stage.neurons)) for stage in network.stages]
-        if recipe.init == "glorot":
-            matrices = _scaled([2 * draw - 1 for draw in matrices], network, plan, truth_table)
+        if recipe.init != "uniform":
+            noise = [2 * draw - 1 for draw in matrices]
+            matrices = _scaled(noise, network, plan, facts.truth_table)
+        if recipe.init == "spread":
+            _spread(matrices, network, facts.input_peak)
+        if facts.line and network.linear:
+            matrices[-1] *= 0.1  # The layers start out adding little to the best line.
+            matrices.append(facts.line.weights.copy())
+        elif facts.line and len(matrices) == 1 and recipe.linear_path is not False:
+            matrices = [facts.line.weights.copy()]
         for matrix in matrices:
             matrix[0] *= network.bias
         yield tuple(matrices)
+
+
+def _spread(matrices: list[np.ndarray], network: Network, reach: float) -> None:
+    """Nguyen and Widrow's start: steep units, each of which bends in its own part of the range.
+
+    An update then changes the answer mostly near the sample, which suits a function of few inputs.
+    """
+    if len(matrices) < 2:
+        raise InputError("--init spread places hidden units, and this network has none")
+    first, hidden = network.stages[0], matrices[0]
+    steepness = 0.7 * first.neurons ** (1 / first.fan_in) / max(reach, 1e-3)
+    steepness = min(steepness, first.weight.highest / first.weight.one / max(reach, 1))
+    hidden[1:] *= steepness / np.linalg.norm(hidden[1:], axis=0) * np.sign(hidden[1])
+    places = (2 * np.arange(first.neurons) + 1) / first.neurons - 1
+    hidden[0] = steepness * reach * places
+    matrices[-1][:] = 0
 
 
 def _scaled(

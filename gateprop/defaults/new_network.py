@@ -1,10 +1,12 @@
 """From a user's choices and the facts about a table to a whole network and its plan."""
 
 import math
+from dataclasses import replace
 
 from gateprop.defaults.choices import Recipe
 from gateprop.defaults.number_formats import (
     HIDDEN_PEAK,
+    RESIDUAL_PEAK,
     choose_margin,
     default_frac,
     rate_format,
@@ -12,6 +14,7 @@ from gateprop.defaults.number_formats import (
     weight_format,
 )
 from gateprop.defaults.rate_and_epochs import choose_plan
+from gateprop.defaults.signal_parts import linear_path
 from gateprop.defaults.table_facts import TableFacts
 from gateprop.defaults.topology import Topology, choose_topology
 from gateprop.golden.learning.plan import Plan
@@ -42,7 +45,7 @@ def _network(recipe: Recipe, facts: TableFacts, topology: Topology, plan: Plan) 
             neurons=neurons, activation=activation, weight=weight, output=output, delta=delta
         )
 
-    hidden_peak = max(HIDDEN_PEAK, facts.input_peak)
+    hidden_peak = max(RESIDUAL_PEAK if topology.linear_path else HIDDEN_PEAK, facts.input_peak)
     layers = (
         *(
             layer(at, neurons, topology.inner, hidden_peak)
@@ -50,6 +53,8 @@ def _network(recipe: Recipe, facts: TableFacts, topology: Topology, plan: Plan) 
         ),
         layer(len(topology.hidden), facts.outputs, topology.outer, facts.target_peak),
     )
+    if facts.reconstruction:  # Inputs and targets are the same words.
+        layers = (*layers[:-1], replace(layers[-1], output=input_format))
     weight = layers[0].weight
     margin = choose_margin(recipe, facts, plan, reach=-weight.lowest / weight.one)
     return Network(
@@ -62,6 +67,9 @@ def _network(recipe: Recipe, facts: TableFacts, topology: Topology, plan: Plan) 
         bias=recipe.bias,
         margin=math.ceil(margin * weight.one * input_format.one),
         dead_zone=int(_dead_zone(recipe, facts, topology) * layers[-1].output.one),
+        frozen=recipe.freeze or 0,
+        linear=linear_path(recipe, facts, rate) if topology.linear_path else None,
+        reconstruct=facts.reconstruction,
     )
 
 

@@ -13,7 +13,9 @@ from gateprop.golden.numbers.formats import Format
 COARSE_FRAC, FINE_FRAC = 8, 10  # The defaults for inputs and activations.
 _WIDEST_INPUT = 15  # So that a target's error still fits a 16-bit multiplier.
 _WIDEST_FINE_INPUT = 14  # Past it the golden model needs 64-bit products, and slows to under half.
+_FINER_THAN_RESIDUAL = 5  # Bits.
 HIDDEN_PEAK = 16  # What ReLU and linear hidden units get room for.
+RESIDUAL_PEAK = 5  # The same beside a linear path, which carries the signal's large part.
 
 
 def rate_format(rate: float, bits: int = 16) -> Format:
@@ -23,6 +25,10 @@ def rate_format(rate: float, bits: int = 16) -> Format:
 
 def default_frac(facts: TableFacts, topology: Topology) -> int:
     """One binary point for all layers, which then share their alignment and their table."""
+    if facts.line:  # Rounding must stay well below the little that the line leaves over.
+        needed = _FINER_THAN_RESIDUAL - math.floor(math.log2(max(facts.line.residual, 1e-9)))
+        room = value_format(max(facts.input_peak, facts.target_peak), _WIDEST_INPUT - 2).frac
+        return max(min(max(needed, FINE_FRAC), room), COARSE_FRAC)
     # A perceptron has no activation to round, and finer inputs would make its updates inexact.
     if not facts.measured or topology.outer.is_threshold:
         return COARSE_FRAC

@@ -44,6 +44,8 @@ def _default_rate(facts: TableFacts, topology: Topology) -> float:
     hidden_energy = max(topology.hidden) / 4 if bounded else energy
     # Large steps soon learn the noise of a short table, and a very long one has samples to spare.
     pace = min(max((facts.rows / 500) ** 0.25, 1), 1.5, 1.5 * math.sqrt(100_000 / facts.rows))
+    if topology.linear_path and not bounded:
+        return pace / (6 * energy) / depth  # The layers' targets are small, so steps can be larger.
     if facts.regression:
         rate = 0.3 * pace / (2 * energy + hidden_energy) / depth
         # Nothing limits a linear path, so the most extreme row must not overshoot either.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gateprop.data import Examples
+from gateprop.defaults.line_fit import LineFit
 from gateprop.defaults.separability import classes_overlap
 
 
@@ -23,6 +24,9 @@ class TableFacts:
     truth_table: bool  # See `states_logic_function`.
     measured: bool  # Some input lies outside 0 to 1, where pixels and categories stay.
     overlapping: bool  # No line separates the classes. It is tested only where that matters.
+    reconstruction: bool = False
+    windowed: bool = False  # The inputs are windows of signals.
+    line: LineFit | None = None  # Where a linear path may be wanted.
 
     @classmethod
     def of(cls, rows: Examples, *, regression: bool, test_overlap: bool) -> "TableFacts":

@@ -76,7 +76,8 @@ def fit(
     if learner.network.is_perceptron:
         pocket = _Pocket(learner, rows, earlier.weights if earlier else learner.weights)
     numbers = range(len(history), len(history) + (plan.epochs if epochs is None else epochs))
-    for epoch, order in zip(numbers, epoch_orders(seed, numbers, len(rows)), strict=True):
+    orders = epoch_orders(seed, numbers, len(rows), learner.network.front_end.taps)
+    for epoch, order in zip(numbers, orders, strict=True):
         if before_epoch:
             before_epoch(epoch)
         history.append(latest := _learn_once(learner, rows, order, plan.rate_at(epoch)))

@@ -4,20 +4,26 @@ from collections.abc import Iterator
 
 import numpy as np
 
+_STRETCH_A_TAP = 4
 _KEYS_AT_ONCE = 1024  # A truth table's epochs take less time than a call to NumPy.
 
 
-def epoch_order(seed: int, epoch: int, rows: int) -> np.ndarray:
-    return next(epoch_orders(seed, range(epoch, epoch + 1), rows))
+def epoch_order(seed: int, epoch: int, rows: int, taps: int = 1) -> np.ndarray:
+    return next(epoch_orders(seed, range(epoch, epoch + 1), rows, taps))
 
 
-def epoch_orders(seed: int, epochs: range, rows: int) -> Iterator[np.ndarray]:
-    """The rows sorted by a hash (SplitMix64's), so that no library's generator can change it."""
+def epoch_orders(seed: int, epochs: range, rows: int, taps: int = 1) -> Iterator[np.ndarray]:
+    """The rows sorted by a hash (SplitMix64's), so that no library's generator can change it.
+
+    Windows of several `taps` stay together in stretches, since after every jump in time a core
+    must be sent enough samples to fill its delay line again.
+    """
+    stretches = np.arange(rows, dtype=np.uint64) // np.uint64(_STRETCH_A_TAP * (taps - 1) + 1)
     at_once = _KEYS_AT_ONCE // (rows + 1) + 1
     for first in range(0, len(epochs), at_once):
         numbers = np.array(epochs[first : first + at_once], np.uint64) + np.uint64(seed << 32)
-        keys = _mix(numbers)[:, None] + np.arange(rows, dtype=np.uint64)
-        yield from np.argsort(_mix(keys))
+        keys = _mix(numbers)[:, None] + stretches
+        yield from np.argsort(_mix(keys), stable=taps > 1)
 
 
 def _mix(words: np.ndarray) -> np.ndarray:

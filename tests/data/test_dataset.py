@@ -226,7 +226,7 @@ def test_take():
         ({"drop": [1, 2, 3, 4]}, "no column to learn from"),
         ({"holdout": 1}, "holdout must be"),
         ({"holdout": 0.999}, "leaves none to learn from"),
-        ({"task": "cluster"}, "must be classify or regress"),
+        ({"task": "cluster"}, "must be classify, regress or reconstruct"),
         ({"task": "regress"}, "row 1, column 'target': 'setosa' is not a number"),
         ({"target": [1, 5]}, "of several targets each must have two"),
     ],

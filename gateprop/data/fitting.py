@@ -1,0 +1,57 @@
+"""Fits an `Encoding` to a table's training rows."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from gateprop.data import wild
+from gateprop.data.column_choice import column_names
+from gateprop.data.columns import Column, LabelColumn, Signal, TargetColumn, UnusedColumn
+from gateprop.data.encoding import Encoding
+from gateprop.data.inputs import fit_inputs
+from gateprop.data.matching import Places
+from gateprop.data.scaling import fit_scaling
+from gateprop.data.table import Table
+from gateprop.data.targets import fit_values
+
+
+def fit_encoding(
+    table: Table,
+    places: Places,
+    rows: np.ndarray,
+    task: str,
+    labels: Sequence[TargetColumn],
+    codes: np.ndarray,
+    *,
+    kept: Collection[int],
+    bipolar: bool,
+    signal: Signal | None,
+) -> tuple[Encoding, list[str]]:
+    """The encoding, and notes. `labels` and `codes` are those of classified targets, if any."""
+    names, rows, targets = column_names(table, places.targets), np.sort(rows), labels
+    if task == "regress":
+        targets = [fit_values(table, at, names[at], rows, at in kept) for at in places.targets]
+        outcomes = wild.binned(table.numbers(places.targets[0])[:])
+    else:
+        outcomes = codes[:, 0] if codes.size else np.zeros(len(table), int)
+    input_names = {at: names[at] for at in places.inputs}
+    inputs, profile, notes = fit_inputs(table, input_names, rows, outcomes, kept)
+    offset, scale = fit_scaling(profile, bipolar=bipolar)
+
+    used: dict[int, Column] = dict(
+        zip([*places.inputs, *places.targets], [*inputs, *targets], strict=True)
+    )
+    classes = len(labels[0].labels) if labels and isinstance(labels[0], LabelColumn) else 0
+    outputs = len(offset) * signal.taps if signal and task == "reconstruct" else len(targets)
+    marks = {table.writing[at].decimal for at in used if at in table.writing}
+    encoding = Encoding(
+        task=task,
+        named=table.header is not None,
+        columns=tuple(used.get(at) or UnusedColumn(name) for at, name in enumerate(names)),
+        outputs=classes if classes > 2 else outputs,
+        offset=offset,
+        scale=scale,
+        decimal="," if "," in marks else "." if "." in marks else None,
+        signal=signal,
+    )
+    return encoding, notes
