@@ -57,7 +57,8 @@ def test_scikit_learns_own_checks(kind):
 
 
 def test_every_training_option_is_a_parameter():
-    parameters = {*Perceptron().get_params(), *MLPClassifier().get_params(), "perceptron"}
+    every = Perceptron(), MLPClassifier(), MLPRegressor()
+    parameters = {"perceptron", *(name for each in every for name in each.get_params())}
     assert parameters >= {name for name, (_, o) in declared(TrainOptions).items() if o.estimators}
     assert MLPClassifier(4, seed=2).get_params().items() >= {"hidden": 4, "seed": 2}.items()
     assert "margin" not in MLPClassifier().get_params()
