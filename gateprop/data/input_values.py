@@ -13,6 +13,7 @@ from gateprop.data.table import MISSING, Pieces, Rows, Table
 
 _BLOCK_CELLS = 1 << 16  # A few copies of a block stay in the processor's cache.
 _BLOCKS_FETCHED = 32  # Each slice of a polars column has a cost, which long slices spread thin.
+_FEWEST_PARALLEL_ROWS = 10_000
 
 T = TypeVar("T")
 
@@ -66,7 +67,11 @@ class InputValues:
                 for rows in blocks
             ]
 
-        return [each for some in in_parallel(on_stretch, range(0, count, stretch)) for each in some]
+        return [
+            each
+            for some in in_parallel(on_stretch, range(0, count, stretch), count)
+            for each in some
+        ]
 
     def extremes(self, chosen: np.ndarray) -> np.ndarray:
         """Each input's least and greatest value in the `chosen` rows, then in all rows."""
@@ -78,21 +83,23 @@ class InputValues:
 
             ends = np.concatenate(self.in_blocks(of_block), axis=1)
             return np.concatenate([_ends(each) for each in ends])
-        each: list = []
-        for cells, own in self._sources:
+
+        def of_source(source: tuple[np.ndarray | Pieces, np.ndarray | None]) -> list:
+            cells, own = source
             if isinstance(cells, Pieces):
-                each.append(cells.extremes(chosen))
-            elif own is None:
-                each.append([*_ends(cells[chosen]), *_ends(cells)])
-            else:
-                only_category = len(own) == 1 and own.item() == 0
-                each += [(only_category, 1) * 2] * len(own)
-        return np.array(each, np.float64).T
+                return [cells.extremes(chosen)]
+            if own is None:
+                return [[*_ends(cells[chosen]), *_ends(cells)]]
+            only_category = len(own) == 1 and own.item() == 0
+            return [(only_category, 1) * 2] * len(own)
+
+        each = in_parallel(of_source, self._sources, len(chosen))
+        return np.array([ends for some in each for ends in some], np.float64).T
 
 
-def in_parallel(work: Callable[..., T], items: Sequence) -> list[T]:
-    """NumPy and polars let go of the GIL, so threads use several cores."""
-    if len(items) < 4:
+def in_parallel(work: Callable[..., T], items: Sequence, rows: int) -> list[T]:
+    """NumPy and polars let go of the GIL, so threads use several cores, given enough `rows`."""
+    if len(items) < 2 or rows < _FEWEST_PARALLEL_ROWS:
         return [work(item) for item in items]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         return list(pool.map(work, items))
