@@ -1,7 +1,7 @@
 """A model: all that is needed to predict, to go on training, and to build hardware."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gateprop.data import Encoding, Source, load_inputs
+from gateprop.data.arrays import read_memory
 from gateprop.data.examples import row_blocks
+from gateprop.data.input_values import in_parallel
 from gateprop.data.notes import warn
 from gateprop.errors import InputError
 from gateprop.files import MODEL, PathLike, check_outputs, write_files
@@ -23,8 +25,10 @@ from gateprop.golden.network.shape import Activation, Network
 from gateprop.golden.network.state import State, Weights
 from gateprop.model_file import model_bytes, read_model
 from gateprop.options import ReadingOptions, native, only, refuse_unknown
+from gateprop.plain_rows import PlainRows
 
 MOST_SATURATED = 0.02  # The share of inputs that may saturate without a warning.
+_BLOCK_VALUES = 1 << 18
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -120,7 +124,42 @@ class Model:
 
     def predict(self, data: Source, **options: Unpack[ReadingOptions]) -> np.ndarray:
         """One answer for each row, in the user's own labels or units: what the hardware gives."""
-        return self.answers(self.read_inputs(data, **options))
+        return self.respond(data, self.answers, **options)
+
+    def respond(
+        self,
+        data: Source,
+        function: Callable[[np.ndarray], np.ndarray],
+        **options: Unpack[ReadingOptions],
+    ) -> np.ndarray:
+        """`function(self.read_inputs(data))`, for a function that takes each row on its own.
+
+        Plain numbers go through a block at a time, on every core, while the block is in cache.
+        """
+        matrix = None if options else self.plain_matrix(data)
+        if matrix is None:
+            return function(self.read_inputs(data, **options))
+
+        def of_block(first: int) -> tuple[np.ndarray, np.ndarray]:
+            inputs, unusual = self.plain_rows.scaled(matrix[first : first + step])
+            return function(inputs), unusual
+
+        step = max(_BLOCK_VALUES // max(self.network.shape), 1)
+        blocks = in_parallel(of_block, range(0, len(matrix), step))
+        responses, unusual = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
+        if (rows := np.flatnonzero(unusual)).size:
+            by_position: Any = getattr(data, "iloc", data)
+            table = replace(read_memory(by_position[rows]), lines=rows + 1)
+            responses[rows] = function(self.read_inputs(table))
+        return responses
+
+    def plain_matrix(self, data: Source) -> np.ndarray | None:
+        """`data` as an array for `plain_rows`, if it is one."""
+        return None if self.network.is_for_signals else self.plain_rows.matrix(data)
+
+    @cached_property
+    def plain_rows(self) -> PlainRows:
+        return PlainRows(self.encoding)
 
     def read_inputs(self, data: Source, **options: Unpack[ReadingOptions]) -> np.ndarray:
         """The scaled inputs of every row. It warns of cells unlike those that were learned."""

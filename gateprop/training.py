@@ -144,7 +144,7 @@ def resumed_with(model: Model, freeze: int | None = None, **changes: Any) -> Mod
     """The model with other frozen layers, `rate` or `decay`. A given decay counts from epoch 0."""
     if freeze is not None:
         model = replace(model, network=replace(model.network, frozen=freeze))
-    timing: dict[str, Any] = {"decays_last": False, "hold": 0} if "decay" in changes else {}
+    timing: dict[str, Any] = {"decay_epochs": 0, "hold": 0} if "decay" in changes else {}
     return replace(model, plan=replace(model.plan, **changes | timing))
 
 
@@ -224,10 +224,7 @@ def train_from(
         finally:
             abandoned.set()
 
-    latest = learner.state
-    best = replace(latest, weights=result.weights)
-    kept_apart = latest.weights if best.weights_sha256 != latest.weights_sha256 else None
-    trained = replace(model, state=best, history=result.history, latest_weights=kept_apart)
+    trained = with_fit(model, result, learner.state)
     if model.network.reconstruct or start.fault_score:
         trained = trained.with_fault_score(_fault_score(trained, start))
     test = start.dataset.test
@@ -259,6 +256,14 @@ def _fault_score(trained: Model, start: Start) -> float:
     if not trained.history:
         return 0
     return 2 * float(np.quantile(trained.answers(start.dataset.train.inputs), 0.99))
+
+
+def with_fit(model: Model, result: Fit, latest: State) -> Model:
+    """The model as training left it. A perceptron's best weights may not be its latest."""
+    best = replace(latest, weights=result.weights)
+    same = all(map(np.array_equal, best.weights, latest.weights))
+    kept_apart = None if same else latest.weights
+    return replace(model, state=best, history=result.history, latest_weights=kept_apart)
 
 
 def raw_examples(

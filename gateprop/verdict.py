@@ -68,6 +68,8 @@ def judge(run: Run) -> Outcome:
         return Outcome.CONVERGED
 
     guess = _guessing_error(model, run.rows)
+    if not guess:  # All the targets are alike, as in a batch of one row.
+        return Outcome.UNFINISHED
     errors = np.array([epoch.error for epoch in model.history])
     if not exact and errors[-1] <= _NEGLIGIBLE * guess and len(errors) >= _FEWEST_TO_JUDGE:
         return Outcome.CONVERGED

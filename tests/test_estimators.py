@@ -46,8 +46,12 @@ def fitted(estimator, data, epochs):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", [Perceptron, MLPClassifier, MLPRegressor])
 def test_scikit_learns_own_checks(kind):
-    results = check_estimator(kind(), on_skip=None)
+    # These shuffle the weighted rows. scikit-learn excuses its own SGD estimators from them too.
+    reason = "learning one row at a time depends on the rows' order"
+    by_order = {f"check_sample_weight_equivalence_on_{k}_data": reason for k in ("dense", "sparse")}
+    results = check_estimator(kind(), on_skip=None, expected_failed_checks=by_order)
     not_run = {result["check_name"] for result in results if result["status"] != "passed"}
+    not_run -= by_order.keys()
     # The first needs SciPy's array API switched on; the second, probabilities.
     excused = {"check_array_api_input"}
     if kind is Perceptron:

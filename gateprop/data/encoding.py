@@ -198,6 +198,9 @@ class Encoding:
         spent = np.log10(np.abs(self.target_offset * self.target_scale).max(initial=1))
         return min(9 + int(spent), 17)
 
+    def scaled_targets(self, values: np.ndarray) -> np.ndarray:
+        return ((values - self.target_offset) * self.target_scale).astype(np.float32)
+
     def decode(self, sums: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         """The user's labels or values: (rows,) for one target column, else (rows, targets)."""
         if self.task == "regress":

@@ -30,6 +30,8 @@ def read_source(
 
     With `for_testing`, such a source gives its test rows alone.
     """
+    if isinstance(source, Table):
+        return source, None
     if not isinstance(source, str | os.PathLike):
         return read_memory(source, hints=hints), None
     path, name = Path(source), os.fspath(source).lower()

@@ -175,7 +175,7 @@ def encode_targets(
     """One row of numbers an example; for one class of many, just its index."""
     if encoding.task == "regress":
         values = np.column_stack([table.numbers(place)[rows] for place in places])
-        return ((values - encoding.target_offset) * encoding.target_scale).astype(np.float32)
+        return encoding.scaled_targets(values)
     if encoding.task == "multilabel" or encoding.outputs == 1:
         return np.ascontiguousarray(codes[rows], np.float32)
     return codes[rows, 0]

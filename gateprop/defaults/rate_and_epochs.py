@@ -33,7 +33,7 @@ def choose_plan(recipe: Recipe, facts: TableFacts, topology: Topology) -> Plan:
         decay=decay if recipe.decay is None else recipe.decay,
         epochs=epochs,
         goal=goal,
-        decays_last=recipe.decay is None and decay > 0,
+        decay_epochs=epochs if recipe.decay is None and decay else 0,
     )
 
 

@@ -23,12 +23,13 @@ class _Classifier(ClassifierMixin, NetworkEstimator):
         tags.target_tags.multi_output = False
         return tags
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One pass over these rows. The first call needs `classes`, unless `y` has them all."""
-        fitted = self.__sklearn_is_fitted__()
-        if fitted and classes is not None and set(classes) != set(self.classes_):
-            raise InputError(f"classes={classes} is not the same as on last call: {self.classes_}")
-        return self._partial_fit(X, y, classes)
+        if classes is not None and self.__sklearn_is_fitted__():
+            known = self.classes_
+            if set(classes) != set(known.tolist()):
+                raise InputError(f"classes={classes} is not the same as on last call: {known}")
+        return self._partial_fit(X, y, sample_weight, classes)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The outputs' sums. The largest wins; a lone one means the second class from 0 up."""
@@ -37,7 +38,7 @@ class _Classifier(ClassifierMixin, NetworkEstimator):
 
     @property
     def classes_(self) -> np.ndarray:
-        encoding = self._model.encoding
+        encoding = self._fitted().encoding
         if encoding.task == "multilabel":
             return np.arange(encoding.outputs)
         return np.array(encoding.labels)
@@ -85,16 +86,16 @@ class MLPClassifier(_Classifier):
 
         A network that was imported with a softmax gives that. Either is computed on the host.
         """
-        return self._model.probabilities(self._sums(X))
+        return self.model_.probabilities(self._sums(X))
 
 
 @with_parameters
 class MLPRegressor(RegressorMixin, NetworkEstimator):
     """A backpropagation network with one linear output for each target."""
 
-    def partial_fit(self, X: Any, y: Any) -> Self:
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """One pass over these rows."""
-        return self._partial_fit(X, y)
+        return self._partial_fit(X, y, sample_weight)
 
     def _suits(self, model: Model) -> bool:
         return model.encoding.task == "regress"

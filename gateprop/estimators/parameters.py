@@ -16,6 +16,7 @@ def with_parameters(estimator: Estimator) -> Estimator:
         if estimator.__name__ in option.estimators:
             kind = Parameter.POSITIONAL_OR_KEYWORD if name == "hidden" else Parameter.KEYWORD_ONLY
             parameters.append(Parameter(name, kind, default=option.default, annotation=hint))
+    parameters.append(Parameter("random_state", Parameter.KEYWORD_ONLY, default=None))
     signature = Signature(sorted(parameters, key=lambda parameter: parameter.kind))
 
     def store(self: Any, *arguments: Any, **keywords: Any) -> None:

@@ -5,16 +5,20 @@ them badly for good. So the first batches are kept, and each time that their row
 the network is designed anew from all of them and learns them again in their order.
 """
 
+import copy
+import hashlib
 import sys
+import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import joblib
 import numpy as np
 
-from gateprop.training import Training, prepare, train_from
-
-Batch = tuple[Any, np.ndarray]
+from gateprop.errors import DataWarning
+from gateprop.estimators.stepwise import Stepwise
+from gateprop.estimators.weighting import Batch
+from gateprop.training import prepare
 
 ENOUGH_ROWS = 256
 _MOST_CALLS = 1024  # A batch that is repeated this often is all the data that there is.
@@ -25,11 +29,8 @@ class WarmUp:
     options: dict[str, Any]  # Of `prepare`.
     batches: dict[str, Batch] = field(default_factory=dict)  # By their hash: repeats add no rows.
     calls: tuple[str, ...] = ()
+    rows: int = 0
     designed_from: int = 0  # How many rows.
-
-    @property
-    def rows(self) -> int:
-        return sum(len(targets) for _, targets in self.batches.values())
 
     @property
     def needs_replay(self) -> bool:
@@ -40,28 +41,39 @@ class WarmUp:
         return self.designed_from >= ENOUGH_ROWS or len(self.calls) >= _MOST_CALLS
 
     def including(self, batch: Batch) -> "WarmUp":
-        key = joblib.hash(batch)
-        # Joining copies the rows, which matters as a caller may fill one buffer again and again.
-        batches = {key: _joined([batch])} | self.batches
-        return replace(self, batches=batches, calls=(*self.calls, key))
+        key = _hash(batch)
+        if key in self.batches:
+            return replace(self, calls=(*self.calls, key))
+        # A caller may fill one buffer again and again.
+        batches = self.batches | {key: Batch(*map(copy.deepcopy, batch))}
+        rows = self.rows + len(batch.targets)
+        return replace(self, batches=batches, calls=(*self.calls, key), rows=rows)
 
-    def replay(self) -> tuple[Training, "WarmUp"]:
-        """The last batch's training, in a network that was designed from all the rows so far."""
-        distinct = [self.batches[key] for key in dict.fromkeys(self.calls)]
-        model = prepare(_joined(distinct), **self.options).model
-        if self.options["decay"] is None:
+    def replay(self) -> tuple[Stepwise, "WarmUp"]:
+        """A network that is designed from all the rows so far, and has learned from each call."""
+        batches = self.batches
+        start = prepare(_joined(list(batches.values())), **self.options)
+        model, plan, parts = start.model, start.model.plan, len(batches)
+        if plan.decay_epochs:
             # The rate falls with each call, and a call is only a part of a pass over these rows.
-            plan = replace(model.plan, decay=model.plan.decay / len(distinct))
-            model = replace(model, plan=plan)
-        for key in self.calls:
-            start = prepare(self.batches[key], model, holdout=0)
-            training = train_from(start, 1, compare_float=False)
-            model = training.model
-        return training, replace(self, designed_from=self.rows)
+            plan = replace(plan, decay=plan.decay / parts, decay_epochs=plan.decay_epochs * parts)
+        steps = Stepwise(replace(model, plan=plan))
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # `prepare` said all.
+            for key in self.calls:
+                steps.learn(batches[key])
+        steps.notes = start.dataset.notes
+        return steps, replace(self, designed_from=self.rows)
 
 
-def _joined(batches: list[Batch]) -> Batch:
-    inputs, targets = zip(*batches, strict=True)
+def _hash(batch: Batch) -> str:
+    parts = [part for part in batch if part is not None]
+    if all(isinstance(part, np.ndarray) and not part.dtype.hasobject for part in parts):
+        return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()
+    return joblib.hash(parts)  # It takes anything, but ten times as long.
+
+
+def _joined(batches: list[Batch]) -> tuple[Any, np.ndarray]:
+    inputs, targets, _ = zip(*batches, strict=True)
     if isinstance(inputs[0], np.ndarray):
         return np.concatenate(inputs), np.concatenate(targets)
     library = sys.modules[type(inputs[0]).__module__.partition(".")[0]]  # pandas or polars.

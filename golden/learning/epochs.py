@@ -65,17 +65,20 @@ def fit(
     *,
     epochs: int | None = None,
     earlier: Fit | None = None,
+    first_epoch: int | None = None,
     before_epoch: Callable[[int], None] | None = None,
 ) -> Fit:
     """Learn for `epochs` more epochs, or else as the plan says.
 
+    They are numbered from `first_epoch`, or else on from those in `earlier`.
     A perceptron always stops after a pass without a correction, since nothing changes after it.
     """
     history = list(earlier.history) if earlier else []
     pocket = None
     if learner.network.is_perceptron:
         pocket = _Pocket(learner, rows, earlier.weights if earlier else learner.weights)
-    numbers = range(len(history), len(history) + (plan.epochs if epochs is None else epochs))
+    first = len(history) if first_epoch is None else first_epoch
+    numbers = range(first, first + (plan.epochs if epochs is None else epochs))
     orders = epoch_orders(seed, numbers, len(rows), learner.network.front_end.taps)
     for epoch, order in zip(numbers, orders, strict=True):
         if before_epoch:

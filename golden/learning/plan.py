@@ -14,7 +14,7 @@ class Plan:
     decay: float = 0.0  # After e epochs of decay, the rate is `rate / (1 + decay * e)`.
     epochs: int  # How many to run, unless told otherwise or `goal` is reached.
     goal: float = 0.0  # An epoch with no mistake and at most this error ends training.
-    decays_last: bool = False  # Whether the decay takes `epochs` epochs, and ends with the run.
+    decay_epochs: int = 0  # If not 0, the decay takes so many epochs, and ends with the run.
     hold: int = 0  # Epochs before the decay begins.
 
     def __post_init__(self) -> None:
@@ -22,15 +22,16 @@ class Plan:
             raise InputError(f"the rate must be above 0, not {self.rate}")
         if not 0 <= self.decay < math.inf:
             raise InputError(f"the rate's decay must be 0 or more, not {self.decay}")
-        if not 0 <= self.goal < math.inf or min(self.epochs, self.hold) < 0:
+        if not 0 <= self.goal < math.inf or min(self.epochs, self.decay_epochs, self.hold) < 0:
             raise InputError("a plan's epochs and its goal cannot be negative")
 
     def rate_at(self, epoch: int) -> float:
         decayed = max(epoch - self.hold, 0)
-        if self.decays_last:
-            decayed = min(decayed, self.epochs)
+        if self.decay_epochs:
+            decayed = min(decayed, self.decay_epochs)
         return self.rate / (1 + self.decay * decayed)
 
     def ending_at(self, epoch: int) -> "Plan":
         """The plan for a run that stops before `epoch`. Extra epochs get the full rate."""
-        return replace(self, hold=max(epoch - self.epochs, 0)) if self.decays_last else self
+        hold = max(epoch - self.decay_epochs, 0) if self.decay_epochs else 0
+        return self if hold == self.hold else replace(self, hold=hold)

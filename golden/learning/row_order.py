@@ -18,6 +18,9 @@ def epoch_orders(seed: int, epochs: range, rows: int, taps: int = 1) -> Iterator
     Windows of several `taps` stay together in stretches, since after every jump in time a core
     must be sent enough samples to fill its delay line again.
     """
+    if rows == 1:
+        yield from np.zeros((len(epochs), 1), np.int64)
+        return
     stretches = np.arange(rows, dtype=np.uint64) // np.uint64(_STRETCH_A_TAP * (taps - 1) + 1)
     at_once = _KEYS_AT_ONCE // (rows + 1) + 1
     for first in range(0, len(epochs), at_once):

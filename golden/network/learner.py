@@ -9,11 +9,13 @@ from gateprop.golden.network import fixed, many_rows
 from gateprop.golden.network.packing import word_type
 from gateprop.golden.network.shape import Network
 from gateprop.golden.network.state import State, Weights, flatten, unflatten
-from gateprop.golden.network.workspace import workspace
+from gateprop.golden.network.workspace import borrowed, workspace
 from gateprop.golden.numbers.formats import quantize
 
 _BLOCK_VALUES = 1 << 14  # Inference works on blocks of rows that stay in the processor's cache.
 _FEWEST_BLOCK_ROWS = 256  # On fewer, BLAS gains nothing from a second core.
+_FEW_ROWS = 32
+_SPARSE = 0.6  # At most this share of the inputs is not zero.
 
 
 class Pass(NamedTuple):
@@ -100,14 +102,26 @@ class FixedLearner:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The last layer's raw sums and outputs, with the present weights or with `weights`."""
         check_rows(self.network, inputs)
+        sums, outputs = np.empty((2, len(inputs), self.network.outputs), np.int64)
+        sample = inputs[:: len(inputs) // 16 + 1]
+        if len(inputs) < _FEW_ROWS or np.count_nonzero(sample) <= _SPARSE * sample.size:
+            flat = self._work.weights
+            work = borrowed(self._work, flatten(weights, flat.dtype) if weights else flat)
+            words = np.ascontiguousarray(inputs, work.weights.dtype)
+            many_rows.answer(work, words, sums, outputs)
+        else:
+            self._infer_by_blas(inputs, weights or self.weights, sums, outputs)
+        return sums, outputs
+
+    def _infer_by_blas(
+        self, inputs: np.ndarray, weights: Weights, sums: np.ndarray, outputs: np.ndarray
+    ) -> None:
+        """Faster than one row at a time, unless that can skip many zeros."""
         network, work = self.network, self._work
         # Integers of up to 53 bits are exact in float64, in which BLAS multiplies much faster.
         exact = np.float64 if max(map(network.sum_bits, network.matrices)) <= 53 else np.int64
-        weights = weights or self.weights
         matrices = [matrix[1:].astype(exact) for matrix in weights]
         biases = [w[0] * bias for w, bias in zip(weights, work.matrices["bias_input"], strict=True)]
-        sums = np.empty((len(inputs), network.outputs), np.int64)
-        outputs = np.empty_like(sums)
         block = max(_BLOCK_VALUES // max(network.shape), _FEWEST_BLOCK_ROWS)
         for first in range(0, len(inputs), block):
             values = rows = inputs[first : first + block].astype(exact)
@@ -120,7 +134,6 @@ class FixedLearner:
                 totals, values = np.empty(products.shape, np.int64), np.empty_like(products)
                 many_rows.finish_rows(products, biases[index], layer, work.tables, totals, values)
             sums[first : first + block], outputs[first : first + block] = totals, values
-        return sums, outputs
 
     def predict(self, real_inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`infer`, in real numbers."""

@@ -55,17 +55,28 @@ def follow(
 
     Decided targets are written into `targets`.
     """
-    last = work.layers[-1]
     for row in range(len(inputs)):
-        fixed.forward(work, inputs[row])
-        for j in range(last.neurons):
-            sums[row, j] = work.sums[last.outputs_at + j]
-            outputs[row, j] = work.values[last.outputs_at + j]
+        _answer_row(work, inputs[row], sums[row], outputs[row])
         if lessons[row] == DECIDED_TARGETS:
             fixed.decide(work, targets[row])
         if lessons[row] != ANSWER_ONLY:
             fixed.learn_from_errors(work, fixed.find_errors(work, targets[row]), rate, seed, step)
             step += 1
+
+
+@kernel
+def answer(work: Workspace, inputs: np.ndarray, sums: np.ndarray, outputs: np.ndarray) -> None:
+    """Fill in the last layer's `sums` and `outputs` for each row."""
+    for row in range(len(inputs)):
+        _answer_row(work, inputs[row], sums[row], outputs[row])
+
+
+@kernel
+def _answer_row(work: Workspace, inputs: np.ndarray, sums: np.ndarray, outputs: np.ndarray) -> None:
+    fixed.forward(work, inputs)
+    first = work.layers[-1].outputs_at
+    for j in range(len(sums)):
+        sums[j], outputs[j] = work.sums[first + j], work.values[first + j]
 
 
 @kernel

@@ -55,3 +55,9 @@ def workspace(network: Network, weights: np.ndarray) -> Workspace:
         waiting_keys=np.array([NO_UPDATE] * network.update_delay + [0], np.int64),
         saturations=np.zeros((len(matrices), len(SATURATION_KINDS)), np.int64),
     )
+
+
+def borrowed(work: Workspace, weights: np.ndarray) -> Workspace:
+    """A workspace for forward passes that leave `work` as it is, so that threads can share it."""
+    written = ("values", "sums", "live_rows", "live_counts", "scratch", "saturations")
+    return work._replace(weights=weights, **{name: getattr(work, name).copy() for name in written})
