@@ -5,9 +5,13 @@ from amaranth.lib import wiring
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.network.state import State
+from gateprop.hdl.emit.verilog import Label
 from gateprop.hdl.inventory import Inventory
 from gateprop.hdl.lanes.core import Core
 from gateprop.hdl.lanes.inventory import lane_inventory
+from gateprop.hdl.lib.outside import about, core_ports
+
+_RULES = "A beat passes on a rising edge of `clk` where its `valid` and `ready` are both high."
 
 
 def build_core(core: Architecture, state: State | None = None) -> wiring.Component:
@@ -15,6 +19,12 @@ def build_core(core: Architecture, state: State | None = None) -> wiring.Compone
 
     It holds `state` at power-on, or zeros.
     """
+    component = _build(core, state)
+    component.label = Label(f"{about(core)}\n\n{_RULES}", core_ports(core))
+    return component
+
+
+def _build(core: Architecture, state: State | None) -> wiring.Component:
     if isinstance(core, LaneArchitecture):
         return Core(core, state)
     raise TypeError(f"no hardware is known for {type(core).__name__}")

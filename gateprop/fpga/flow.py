@@ -13,13 +13,13 @@ from gateprop.fpga.tools import run_tool
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.network.state import State
 from gateprop.hdl.build_core import build_core
+from gateprop.hdl.emit.memories import with_hex_files
 from gateprop.hdl.emit.verilog import to_verilog
 from gateprop.progress import Progress, silent
 
 NETLIST = "netlist.json"
 _VERILOG = "core_for_yosys.v"  # Not an export's name: both may land in one folder.
 _FIRST_RUN = "Preparing to run"  # A `yowasp` tool is compiling itself.
-_CONTENTS = re.compile(r"  initial begin\n    (\w+)\[0\] = (?:.*'h\w+;\n)+  end\n")
 
 
 def folder_files(seeds: int) -> list[str]:
@@ -53,13 +53,8 @@ def synthesize(
 
 def write_verilog(text: str, path: Path) -> None:
     """With the memories' contents in files beside it, which Yosys reads many times faster."""
-
-    def move_out(block: re.Match[str]) -> str:
-        memory, words = block[1], re.findall(r"'h(\w+);", block[0])
-        path.with_name(f"{memory}.hex").write_text("\n".join([*words, ""]))
-        return f'  initial $readmemh("{memory}.hex", {memory});\n'
-
-    path.write_text(_CONTENTS.sub(move_out, text))
+    for name, part in with_hex_files(text, path.stem).items():
+        path.with_name(name).write_text(part)
 
 
 def place_and_route(

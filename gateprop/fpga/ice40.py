@@ -58,6 +58,7 @@ class Ice40(Family):
             "read_verilog -D ICE40_U -lib -specify +/ice40/cells_sim.v",
             f"hierarchy -top {top}",
             "proc",
+            "flatten",
             "opt_expr",
             "wreduce t:$mul",
             "opt_clean",

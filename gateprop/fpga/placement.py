@@ -7,7 +7,7 @@ from gateprop.fpga.family import Family, Json
 from gateprop.fpga.harness import INSTANCE
 from gateprop.fpga.resources import Resources
 
-_ADDED_BY_TOOLS = re.compile(r"_(?:TRELLIS|SB|MULT18|LUT4|CCU2C)|[.\[$]")
+_ADDED_BY_TOOLS = re.compile(r"_(?:TRELLIS|SB|MULT18|LUT4|CCU2C)|\.(?![a-z])|[\[$]")
 
 
 @dataclass(frozen=True)

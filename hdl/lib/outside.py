@@ -3,8 +3,29 @@
 from amaranth.hdl import Shape, Signal
 from amaranth.lib.wiring import In, Member, Out
 
+from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.bench.interface import Interface
 from gateprop.golden.bench.nets import Net
+
+CLOCK = Net("clk", 1, meaning="The one clock; rising edge.")
+_PORT_GROUPS = ("clk", "rst", "sample", "learn", "rate", "target", "result", "error", "host")
+
+
+def about(core: Architecture) -> str:
+    does = "that learns on chip" if core.learning else "for inference only"
+    weights = "must be loaded after power-on" if core.starts_empty else "are there at power-on"
+    return f"a {core.network} network {does}, with {core}. Its weights {weights}."
+
+
+def core_ports(core: Interface) -> tuple[Net, ...]:
+    """All ports, interface by interface, each with its handshake first."""
+
+    def place(net: Net) -> tuple[int, bool]:
+        group = (*_PORT_GROUPS, net.name.partition("_")[0]).index(net.name.partition("_")[0])
+        return group, not net.name.endswith(("_valid", "_ready"))
+
+    ports = (CLOCK, *core.input_ports, *core.output_ports)
+    return tuple(sorted(sorted(ports, key=lambda net: not net.name.endswith("_valid")), key=place))
 
 
 def port_members(core: Interface) -> dict[str, Member]:

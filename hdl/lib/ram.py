@@ -10,8 +10,7 @@ def add_ram(
     m: Module, name: str, shape: ShapeLike, depth: int, init: Sequence[int] = ()
 ) -> tuple[ReadPort, WritePort]:
     # A memory of one word has no address, which Verilog cannot spell.
-    memory = Memory(shape=shape, depth=max(depth, 2), init=(), attrs={"no_rw_check": 1})
-    memory.init._raw[: len(init)] = init  # Amaranth would check each word, which is slow.
+    memory = Memory(shape=shape, depth=max(depth, 2), init=init, attrs={"no_rw_check": 1})
     m.submodules[name] = memory
     read = memory.read_port()
     write = memory.write_port()

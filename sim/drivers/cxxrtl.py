@@ -15,8 +15,7 @@ from gateprop.errors import ToolError
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.bench.nets import Net, by_column
 from gateprop.hdl.build_core import build_core
-from gateprop.hdl.emit.netlist import ZERO_CONTENTS, to_rtlil
-from gateprop.hdl.emit.verilog import FLATTEN
+from gateprop.hdl.emit.netlist import FLATTEN, to_rtlil
 from gateprop.hdl.emit.yosys import cxxrtl_header, run_yosys
 from gateprop.sim.build.build_cache import cached_build
 from gateprop.sim.build.compiler import compile_library
@@ -101,8 +100,7 @@ def _build(netlist: str, inputs: Sequence[Net], nets: Sequence[Net]) -> Path:
     ports = f"#define INPUTS(X) {members(inputs)}\n#define OUTPUTS(X) {members(nets)}\n"
     sources = {name: resources.files(__package__).joinpath(name).read_text() for name in _SOURCES}
     # Registers stay whole: a net that is part register and part wire would cost a second pass.
-    # CXXRTL's memories start at zero without being told.
-    commands = (f"delete {ZERO_CONTENTS}", *FLATTEN, "opt_merge", "opt_clean -purge")
+    commands = (*FLATTEN, "opt_merge", "opt_clean -purge")
 
     def build(folder: Path) -> None:
         design = run_yosys(netlist, *commands, "write_cxxrtl -g0")

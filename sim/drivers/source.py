@@ -1,6 +1,7 @@
 """The Verilog that a simulator is given: gateprop's own, or a user's file."""
 
 import importlib.util
+import os
 import re
 import shutil
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ MAX_FILE_BYTES = 256 << 20
 ENCODING = "latin-1"  # Keeps every byte as it is.
 
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"', re.DOTALL)
+_READMEMH = r'\$readmemh\s*\(\s*"(?P<name>[^"\n]+)"\s*,\s*(?P<memory>\w+)\s*\)\s*;'
+_CONTENTS_FILE = re.compile(f"{_COMMENT_OR_STRING.pattern}|{_READMEMH}", re.DOTALL)
 _MODULE = re.compile(r"\s+(\w+)([^;]*);(.*?)(?:\bendmodule\b|\Z)", re.DOTALL)
 
 
@@ -30,15 +33,7 @@ class Source:
 
 def read_source(path: Path, ports: Sequence[Net]) -> Source:
     """The file, with its outermost module that has a clock and all of `ports` as the top."""
-    try:
-        with path.open(encoding=ENCODING, newline="") as file:
-            text = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if len(text) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    text = text.removeprefix("\xef\xbb\xbf")  # Some editors add this mark; no simulator takes it.
-
+    text = _read(path)
     declarations = re.split(r"\bmodule\b", _COMMENT_OR_STRING.sub(" ", text))[1:]
     modules = [found.groups() for found in map(_MODULE.match, declarations) if found]
     if not modules:
@@ -56,7 +51,35 @@ def read_source(path: Path, ports: Sequence[Net]) -> Source:
         raise InputError(f"{path} holds more than one core: {', '.join(cores)}")
 
     used = {cell for _, _, body in modules for cell in re.findall(r"\bSB_\w+", body)}
+    text = _CONTENTS_FILE.sub(lambda call: _with_contents(call, path.parent), text)
     return Source(text, tops[0], _ice40_cells() if used - missing.keys() else "")
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open(encoding=ENCODING, newline="") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if len(text) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return text.removeprefix("\xef\xbb\xbf")  # Some editors add this mark; no simulator takes it.
+
+
+def _with_contents(call: re.Match[str], folder: Path) -> str:
+    """A `$readmemh` as assignments, because a simulator does not run in the file's folder."""
+    if not call["memory"]:
+        return call[0]
+    path, address, statements = folder / os.fsdecode(call["name"].encode(ENCODING)), 0, []
+    for word in _COMMENT_OR_STRING.sub(" ", _read(path)).split():
+        if not re.fullmatch(r"@[0-9a-f]+|[0-9a-fxz][0-9a-fxz_]*", word, re.IGNORECASE):
+            raise InputError(f"{path} has {word[:20]!r} where a word in hex belongs")
+        if word.startswith("@"):
+            address = int(word[1:], 16)
+        else:
+            statements.append(f"{call['memory']}[{address}] = {4 * len(word)}'h{word};")
+            address += 1
+    return "begin\n" + "\n".join(statements) + "\nend"
 
 
 def _not_in(code: str, names: list[str]) -> list[str]:

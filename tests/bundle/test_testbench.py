@@ -53,7 +53,7 @@ def top_file(folder):
 
 
 def add_to_module(path, statement):
-    path.write_text(path.read_text().replace("\nendmodule", f"\n{statement}\nendmodule"))
+    path.write_text(path.read_text().replace("\nendmodule", f"\n{statement}\nendmodule", 1))
 
 
 def assert_fails(folder, reason):
@@ -133,7 +133,7 @@ def test_learning_is_checked_through_the_weights_read_back(exported, tmp_path):
     # One lane's weights come back as they were exported, although every result is right.
     folder = shutil.copytree(exported / "stream", tmp_path / "copy")
     bank = SMALL.core().banks(SMALL.state)[0]
-    restore = " ".join(f"dut.lane0__bank[{at}] = {weight};" for at, weight in enumerate(bank))
+    restore = " ".join(f"dut.lane0.bank[{at}] = {weight};" for at, weight in enumerate(bank))
     statement = f"initial begin wait (checked == STATE_AT); {restore} end"
     add_to_module(folder / "gateprop_core_tb.v", statement)
     assert_fails(folder, "FAIL: the word read back")

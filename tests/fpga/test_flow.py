@@ -50,7 +50,9 @@ def test_ecp5_infers_every_multiplier_and_the_large_memories(tmp_path):
 
 def test_xilinx_infers_dsp48s_and_block_rams(tmp_path):
     (tmp_path / "core.v").write_text(to_verilog(build_core(LEARNER, random_state(LEARNER.network))))
-    read_into_netlist(tmp_path, "synth_xilinx -run :map_ffram", "delete =A:blackbox =A:whitebox")
+    read_into_netlist(
+        tmp_path, "synth_xilinx -flatten -run :map_ffram", "delete =A:blackbox =A:whitebox"
+    )
     cells = cell_counts(tmp_path)
     assert cells["DSP48E1"] == LEARNER.multipliers
     assert cells["RAMB18E1"] == 3
@@ -59,10 +61,10 @@ def test_xilinx_infers_dsp48s_and_block_rams(tmp_path):
 def test_yosys_finds_the_exported_weights_in_the_hex_files(tmp_path):
     state = random_state(LEARNER.network)
     write_verilog(to_verilog(build_core(LEARNER, state)), tmp_path / "core.v")
-    assert "initial begin" not in (tmp_path / "core.v").read_text()
-    read_into_netlist(tmp_path, "proc", "memory_collect")
+    assert "bank[0] =" not in (tmp_path / "core.v").read_text()
+    read_into_netlist(tmp_path, "proc", "flatten", "memory_collect")
     for lane, weights in enumerate(LEARNER.banks(state)):
-        contents = core_module(tmp_path)["cells"][f"lane{lane}__bank"]["parameters"]["INIT"]
+        contents = core_module(tmp_path)["cells"][f"lane{lane}.bank"]["parameters"]["INIT"]
         assert contents == "".join(f"{weight & 0xFFFF:016b}" for weight in weights[::-1])
 
 

@@ -1,4 +1,4 @@
-"""Plants single faults in the exported Verilog, all in one build: an input says which is active."""
+"""Plants single faults in a core's Verilog, all in one build: an input says which is active."""
 
 import contextlib
 import functools
@@ -7,11 +7,13 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
+from amaranth.back import rtlil
 
 from gateprop.golden.bench.nets import Net
 from gateprop.golden.numbers.sigmoid import sigmoid_table
 from gateprop.hdl.build_core import build_core
-from gateprop.hdl.emit.verilog import to_verilog
+from gateprop.hdl.emit.netlist import FLATTEN
+from gateprop.hdl.emit.yosys import run_yosys
 from gateprop.sim.drivers.cxxrtl import MODULE, CxxrtlDriver
 from tests.verification.formal import TO_GATES, TO_REGISTERS, model_check, yosys
 from tests.verification.random_designs import stress
@@ -19,7 +21,7 @@ from tests.verification.random_designs import stress
 OPERATOR, STUCK, DROPPED, TABLE = KINDS = (
     *("flipped operator", "stuck bit", "dropped register", "wrong table entry"),
 )
-SELECT = Net("mutant", 16)  # 0 is the design as it was exported.
+SELECT = Net("mutant", 16)  # 0 is the design with no fault.
 
 _GATE = re.compile(r"^  assign (\w+) = (.*);$", re.M)
 _REGISTER = re.compile(r"^  always @\(posedge clk\)\n    (\w+) <= (.*);$", re.M)
@@ -47,7 +49,7 @@ class Mutations:
     def __init__(self, config, counts, folder, seed=0):
         self.config, self.mutants, self._entries = config, [], {}
         self._folder, self._random = folder, random.Random(seed)
-        self._text = original = to_verilog(build_core(config), "mutable")
+        self._text = original = _flat_verilog(config)
         declared = _DECLARATION.findall(original)
         self._widths = {name: int(top or 0) + 1 for top, name, _ in declared}
         self._depths = {name: int(last) + 1 for _, name, last in declared if last}
@@ -191,6 +193,17 @@ class _Selected:
     def run(self, stimulus):
         seen = self._driver.run(np.column_stack([stimulus, np.full(len(stimulus), self._number)]))
         return np.ascontiguousarray(seen[:, : len(self.nets)])
+
+
+def _flat_verilog(config):
+    """One module with one operator to a statement, which patterns can take apart."""
+    text = run_yosys(
+        rtlil.convert(build_core(config), "mutable", emit_src=False),
+        *("attrmap -rename probe keep", *FLATTEN, "opt_clean -purge", "memory_collect"),
+        "write_verilog -noattr -noparallelcase",
+    )
+    text = re.sub(r"\\(\S*[.$\[]\S*) ", lambda name: re.sub(r"\W", "__", name[1]), text)
+    return re.sub(r"^(  reg (?:\[\d+:0\] )?_\d+_);$", r"\1 = 0;", text, flags=re.M)
 
 
 def _table_gives_the_same(network, table, at, bit):

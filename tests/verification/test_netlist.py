@@ -1,10 +1,10 @@
 """The quick ways from Amaranth to Yosys and on to C++, against the tools' own."""
 
 import contextlib
+import math
 
 import numpy as np
 import pytest
-from amaranth.back import rtlil
 from amaranth.hdl import Cat, Module, Signal, signed
 from amaranth.lib.memory import Memory
 
@@ -12,7 +12,7 @@ from gateprop.golden.bench.nets import Net
 from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.numbers.formats import Format
 from gateprop.hdl.build_core import build_core
-from gateprop.hdl.emit import verilog
+from gateprop.hdl.emit import netlist, verilog
 from gateprop.hdl.emit.netlist import to_rtlil
 from gateprop.sim.drivers.cxxrtl import MODULE, CxxrtlDriver
 from tests.designs import make_network, random_state
@@ -23,10 +23,9 @@ def test_the_verilog_is_that_of_amaranths_own_netlist(monkeypatch, weight_bits, 
     network = make_network(3, 4, 2, weight=Format(weight_bits, 2))
     config = LaneArchitecture(network, lanes=3, single_port=single_port)
     state = random_state(network, spread=1)
+    monkeypatch.setattr(netlist, "LARGE_MEMORY_BITS", 0)
     quick = verilog.to_verilog(build_core(config, state))
-    monkeypatch.setattr(
-        verilog, "to_rtlil", lambda design, name: rtlil.convert(design, name, emit_src=False)
-    )
+    monkeypatch.setattr(netlist, "LARGE_MEMORY_BITS", math.inf)
     assert quick == verilog.to_verilog(build_core(config, state))
 
 
@@ -62,6 +61,6 @@ def test_compiled_memories_and_slices_behave_as_written(writers):
         contents |= {at ^ i: value + i for i in range(writers) if enabled >> i & 1}
 
     inputs = [Net(port.name, len(port)) for port in (address, word, enables)]
-    netlist = to_rtlil(m, MODULE, [address, word, enables, parts])
-    with contextlib.closing(CxxrtlDriver(netlist, inputs, [Net("parts", 33)])) as driver:
+    text = to_rtlil(m, MODULE, [address, word, enables, parts])
+    with contextlib.closing(CxxrtlDriver(text, inputs, [Net("parts", 33)])) as driver:
         assert driver.run(stimulus)[:, 0].tolist() == expected

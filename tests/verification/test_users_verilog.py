@@ -12,6 +12,7 @@ from gateprop.errors import InputError, ToolError
 from gateprop.fpga.ice40 import ICE40
 from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.hdl.build_core import build_core
+from gateprop.hdl.emit.memories import with_hex_files
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
 from gateprop.sim.drivers import by_name as drivers
 from gateprop.sim.drivers import cocotb_driver
@@ -42,7 +43,7 @@ def saved(tmp_path):
 
 
 def adding(text, statement):
-    return text.replace("endmodule", f"{statement}\nendmodule")
+    return text.replace("endmodule", f"{statement}\nendmodule", 1)
 
 
 def test_icarus_simulates_the_bytes_that_export_writes_wherever_they_are_moved(
@@ -68,9 +69,30 @@ def test_icarus_simulates_the_bytes_that_export_writes_wherever_they_are_moved(
 
 @pytest.mark.parametrize("simulator", ["icarus", "verilator"])
 def test_an_edited_weight_is_found_at_the_ports(simulator, text, saved):
-    edited = re.sub(r"(lane0__bank\[9\] = 16'h)\w+", r"\g<1>7fff", text)
+    edited = re.sub(r"(bank\[9\] = 16'h)\w+", r"\g<1>7fff", text)
     result = simulate(CONFIG, STATE, SAMPLES, simulator, saved(edited))
     assert [(m.signal, m.sample, m.neuron) for m in result.mismatches] == [("result_data", 0, 0)]
+
+
+def test_contents_in_hex_files_are_read_from_beside_the_verilog(tmp_path):
+    config = LaneArchitecture(make_network(12, 3, 2), lanes=1)
+    state, samples = random_state(config.network), [random_samples(config.network, 2, zeros=0)]
+    for name, text in with_hex_files(to_verilog(build_core(config, state)), "a").items():
+        (tmp_path / name).write_text(text)
+    bank = tmp_path / "a__lane0__bank.hex"
+    first, rest = bank.read_text().split(maxsplit=1)
+
+    def mismatches(contents):
+        bank.write_text(contents)
+        return simulate(config, state, samples, "icarus", tmp_path / "a.v").mismatches
+
+    assert not mismatches(f"@1 // Out of order.\n{rest}@0 {first}")
+    assert mismatches(f"7fff {rest}")
+    with pytest.raises(InputError, match=r"bank.hex has 'weights' where a word in hex belongs"):
+        mismatches("weights")
+    bank.unlink()
+    with pytest.raises(InputError, match=r"cannot read .*bank.hex: No such file"):
+        read_source(tmp_path / "a.v", config.input_ports)
 
 
 def test_a_wrapped_and_resaved_file_passes(text, saved):
@@ -97,7 +119,7 @@ def test_an_ice40_netlist_with_dsps_and_block_ram_passes(text, saved, tmp_path):
 
 
 def test_an_undriven_output_is_a_mismatch(text, saved):
-    edited = re.sub(r"  assign sample_ready = .*", "", text)
+    edited = re.sub(r"(?<=\()sample_ready(?=\))", "", text)
     (mismatch,) = simulate(CONFIG, STATE, SAMPLES, "icarus", saved(edited)).mismatches
     assert str(mismatch).endswith("sample_ready is X, expected 1 (1)")
 
@@ -123,7 +145,7 @@ def test_a_syntax_error_gets_one_line_with_the_cause_and_the_log(simulator, text
 
 
 def test_a_file_for_other_lanes_is_refused(text, saved):
-    with pytest.raises(InputError, match=r"bits, and this core's has \d+: .* these lanes"):
+    with pytest.raises(InputError, match=r"bits, and this core's has \d+: .* these options"):
         simulate(LaneArchitecture(CONFIG.network, 5), STATE, SAMPLES, "icarus", saved(text))
 
 

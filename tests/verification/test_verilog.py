@@ -11,6 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from amaranth.back import rtlil
+from amaranth.hdl import Cat, Module, Mux, Signal, signed
+from amaranth.lib import data, wiring
 
 from gateprop.errors import InputError
 from gateprop.golden.bench.nets import UNKNOWN, Net
@@ -21,6 +24,7 @@ from gateprop.sim.drivers.cocotb_driver import CocotbDriver
 from gateprop.sim.drivers.source import Source
 from gateprop.sim.drivers.verilog_simulators import find_verilator, icarus_command
 from tests.designs import make_network, random_state
+from tests.verification.formal import yosys
 from tests.verification.random_designs import random_config
 
 USUAL = LaneArchitecture(make_network(3, 4, 2), lanes=3)
@@ -51,9 +55,10 @@ def unknown_after_reset(text, config, nets, standard):
 
 @pytest.mark.parametrize("standard", [2005, 2012])
 def test_no_net_is_unknown_after_reset(usual, standard):
-    declared = re.findall(r"^  (?:wire|reg) (?:\[(\d+):0\] )?([a-z]\w*)[; ][^[]", usual, re.M)
+    top_module = usual[: usual.index("endmodule")]
+    declared = re.findall(r"^  (?:wire|reg) (?:\[(\d+):0\] )?(\w+);", top_module, re.M)
     nets = [Net(name, int(top or 0) + 1) for top, name in declared if int(top or 0) < 63]
-    assert len(nets) > 200
+    assert len(nets) > 50
     assert unknown_after_reset(usual, USUAL, nets, standard) == []
 
 
@@ -64,18 +69,81 @@ def test_banks_that_start_empty_leak_no_unknown(standard):
 
 
 def test_a_register_with_no_start_value_would_be_noticed(usual):
-    text = re.sub(r"^(  reg .*) = .*;$", r"\1;", usual, flags=re.M)
+    text = re.sub(r"  initial begin  // At power-on.*?  end\n", "", usual, flags=re.S)
     assert "issue_layer" in unknown_after_reset(text, USUAL, USUAL.traced_nets, 2012)
 
 
 @pytest.mark.parametrize(
     "config", [USUAL, SINGLE_PORT, INFERRING, *(random_config(random.Random(n)) for n in (5, 8))]
 )
-def test_verilator_lint_is_silent_with_no_flags(config, tmp_path):
+def test_verilator_lint_is_silent_with_every_warning_on(config, tmp_path):
     (tmp_path / "renamed.v").write_text(exported(config))
-    command = [find_verilator(), "--lint-only", "renamed.v"]
+    command = [find_verilator(), "--lint-only", "-Wall", "renamed.v"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_ports_come_first_in_order_and_each_with_its_meaning(usual):
+    assert usual.startswith("// gateprop_core: a 3-4-2 network that learns on chip, with 3 lanes.")
+    top = usual[usual.index("\nmodule gateprop_core (") : usual.index("\n);")]
+    ports = re.findall(r"(in|out)put +\w+ +(?:\[(\d+):0\])? *(\w+),? +// (.+)", top)
+    assert [name for _, _, name, _ in ports[:4]] == ["clk", "rst", "sample_valid", "sample_ready"]
+    assert {(way, int(top or 0) + 1, *rest) for way, top, *rest in ports[1:]} == {
+        (way, net.width, net.name, net.meaning)
+        for way, nets in (("in", USUAL.input_ports), ("out", USUAL.output_ports))
+        for net in nets
+    }
+    assert len(re.findall(r"^// .+\n/\* verilator lint_off", usual, re.M)) == 3
+    assert usual.count("lint_off") == 3
+
+
+def test_modules_registers_and_fields_have_the_sources_names(usual):
+    modules = re.findall(r"^module (\w+)", usual, re.M)
+    assert {"gateprop_core__lane2", "gateprop_core__sequencer"} < set(modules)
+    assert all(name.startswith("gateprop_core") for name in modules)
+    assert not re.search(r"\b_\d+_|inline__|\\", usual)
+    assert "reg  [31:0] seed," in usual
+    assert re.search(r"if \(rst\) accumulator <= ", usual)
+
+
+class Awkward(wiring.Component):
+    """Fields, signed and unsigned widths, reserved names, and logic that nothing reads."""
+
+    a: wiring.In(signed(3))
+    b: wiring.In(4)
+    y: wiring.Out(48)
+
+    def elaborate(self, platform):
+        m, inner, a, b = Module(), Module(), self.a, self.b
+        m.submodules.output = inner
+        pair = Signal(data.StructLayout({"low": 3, "high": signed(4)}), init={"low": 5})
+        wire, unread = Signal(4), Signal(4)
+        with inner.If(b[0] & ~a[1]):
+            inner.d.sync += pair.eq(Cat(a ^ b[:3], pair.high - a))
+        inner.d.sync += [wire.eq(wire * a), unread.eq(unread + 1), wire[0].eq(b.any())]
+        terms = [~b + wire, (a & pair.high) + b, Mux(~b[1], a, b) >> pair.low, ~(a < b) + b]
+        terms += [(b | wire) - (~b[2] ^ b[:2].all()), (b + wire)[:3] == pair.low, -(a | b[:2])]
+        m.d.comb += self.y.eq(Cat(terms))
+        return m
+
+
+def test_naming_and_layout_change_no_behaviour(tmp_path):
+    (tmp_path / "tidy.v").write_text(text := to_verilog(Awkward(), "tidy"))
+    (tmp_path / "plain.il").write_text(rtlil.convert(Awkward(), "plain", emit_src=False))
+    assert re.search(r"output reg +\[2:0\] +pair_low", text)
+    assert "unread" not in text
+    yosys(
+        tmp_path,
+        *(
+            "read_verilog tidy.v",
+            "read_rtlil plain.il",
+            "setattr -mod -unset top",
+            "proc",
+            "flatten",
+        ),
+        "miter -equiv -flatten -make_assert plain tidy both",
+        "sat -verify -prove-asserts -seq 6 both",
+    )
 
 
 def test_it_names_no_path_and_needs_no_other_file(usual):
