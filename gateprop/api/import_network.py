@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from gateprop.data import Encoding, Source
+from gateprop.data.notes import warn
 from gateprop.data.table import UNKNOWN, distinct
 from gateprop.data.wording import listing, quote
 from gateprop.defaults.choices import Recipe
@@ -54,6 +55,8 @@ def import_network(
     data: Source | None = None,
     target: Columns | None = None,
     drop: Columns = (),
+    header: bool | None = None,
+    decimal: str | None = None,
     input_range: tuple[float, float] | None = None,
     task: str | None = None,
     labels: Sequence | None = None,
@@ -87,7 +90,8 @@ def import_network(
     if data is None:
         sample = random_sample(original, input_range)
     else:
-        sample = read_sample(data, original, task, target, drop)
+        sample = read_sample(data, original, task, target, drop, header, decimal)
+        warn(sample.notes)
     notes = [*original.notes, *sample.notes]
     if task is None:
         task, evidence = guess_task(original, sample)

@@ -11,9 +11,10 @@ import argparse
 
 from gateprop.cli import arguments
 from gateprop.cli.console import Console, Reply, labelled
+from gateprop.options import ReadingOptions
 
 _OPTIONS = (
-    *("data", "target", "drop", "input_range", "task", "labels"),
+    *("data", "target", "drop", "header", "decimal", "input_range", "task", "labels"),
     *("weight_bits", "activation_frac", "rate", "seed"),
 )
 
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("inputs", argument_default=arguments.ABSENT).add_argument
     add("--data", metavar="DATA", help="typical rows, with or without targets")
     add("--target", metavar="COLUMN", action="append", help="the target, if it is not the last")
-    add("--drop", metavar="COLUMN", action="append", help="a column that is no input")
+    arguments.add_options(parser, ReadingOptions, "inputs")
     add("--input-range", metavar="LOW:HIGH", type=_span, help="of every input, in place of --data")
 
     add = parser.add_argument_group("model", argument_default=arguments.ABSENT).add_argument

@@ -43,7 +43,6 @@ def fit_encoding(
     )
     classes = len(labels[0].labels) if labels and isinstance(labels[0], LabelColumn) else 0
     outputs = len(offset) * signal.taps if signal and task == "reconstruct" else len(targets)
-    marks = {table.writing[at].decimal for at in used if at in table.writing}
     encoding = Encoding(
         task=task,
         named=table.header is not None,
@@ -51,7 +50,7 @@ def fit_encoding(
         outputs=classes if classes > 2 else outputs,
         offset=offset,
         scale=scale,
-        decimal="," if "," in marks else "." if "." in marks else None,
+        decimal=table.decimal_mark(used),
         signal=signal,
     )
     return encoding, notes

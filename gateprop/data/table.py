@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -177,6 +177,11 @@ class Table:
 
     def has_percent(self, column: int) -> bool:
         return column in self.writing and self.writing[column].percent is not None
+
+    def decimal_mark(self, columns: Iterable[int]) -> Literal[".", ","] | None:
+        """The mark of those columns, if their numbers hold commas."""
+        marks = {self.writing[at].decimal for at in columns if at in self.writing}
+        return "," if "," in marks else "." if "." in marks else None
 
     def refuse_large(self, column: int) -> None:
         cells = self.numbers(column)[:]

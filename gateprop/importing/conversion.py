@@ -127,6 +127,7 @@ def _model(
     encoding = replace(
         plain,
         named=bool(original.input_names or (sample.table and sample.table.header)),
+        decimal=sample.table.decimal_mark(sample.input_places) if sample.table else None,
         columns=sample.laid_out(_targets(original, plain)),
         offset=np.full(original.inputs, original.input_scaling.offset),
         scale=np.full(original.inputs, original.input_scaling.scale),

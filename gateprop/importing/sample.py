@@ -8,10 +8,10 @@ import numpy as np
 
 from gateprop.data import Encoding, Source
 from gateprop.data.columns import Column, NumberColumn, TargetColumn, UnusedColumn
-from gateprop.data.header import Hints
 from gateprop.data.inputs import fit_inputs
 from gateprop.data.limits import MAX_MAGNITUDE
-from gateprop.data.matching import match_columns
+from gateprop.data.matching import hints_for, match_columns
+from gateprop.data.percentages import as_fractions
 from gateprop.data.roles import is_empty
 from gateprop.data.scaling import Profile
 from gateprop.data.sources import read_source
@@ -76,10 +76,16 @@ class Sample:
 
 
 def read_sample(
-    data: Source, original: Original, task: str | None, target: Columns | None, drop: Columns
+    data: Source,
+    original: Original,
+    task: str | None,
+    target: Columns | None,
+    drop: Columns,
+    header: bool | None = None,
+    decimal: str | None = None,
 ) -> Sample:
-    chosen = [each for some in (target, drop) for each in np.atleast_1d(some or []).tolist()]
-    table = read_source(data, Hints([*(original.input_names or ()), *map(str, chosen)]))[0]
+    hints = hints_for(None, original.input_names, target, drop, header=header, decimal=decimal)
+    table = read_source(data, hints)[0]
     if task is None:  # Only the number of target columns matters here.
         beyond = len(table.columns) - len(table.find(drop)) - original.inputs
         task = "regress" if beyond == original.outputs else "classify"
@@ -101,7 +107,7 @@ def read_sample(
     cells = list(table.columns)
     for at in places.inputs:
         cells[at] = table.numbers(at)
-    table = replace(table, columns=cells)
+    table = as_fractions(replace(table, columns=cells), places.inputs)
     names = original.input_names or [
         (table.header[at] if table.header else "") or f"x{at + 1}" for at in places.inputs
     ]

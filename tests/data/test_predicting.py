@@ -73,3 +73,10 @@ def test_onnx_takes_a_wild_cell_as_predict_does():
     session = onnxruntime.InferenceSession(gateprop.export_onnx(model).SerializeToString())
     (answers,) = session.run(None, {"input": np.float32([[-999, 0], [3, 0]])})
     assert answers.ravel() == pytest.approx(model.predict([-999, 3]), abs=0.05)
+
+
+def test_an_import_reads_new_cells_as_it_read_its_own(write):
+    layers = [(np.array([[1.0], [0.001]]), np.zeros(1))]
+    rows = write("share;price\n0,5%;1.000,5\n90%;4.000,5\n")
+    model = gateprop.import_network(layers, activations=["linear"], data=rows, task="regress").model
+    assert model.predict(write("share;price\n50%;3.500\n")) == pytest.approx([4], abs=0.02)
