@@ -67,11 +67,7 @@ class InputValues:
                 for rows in blocks
             ]
 
-        return [
-            each
-            for some in in_parallel(on_stretch, range(0, count, stretch), count)
-            for each in some
-        ]
+        return [each for some in in_parallel(on_stretch, range(0, count, stretch)) for each in some]
 
     def extremes(self, chosen: np.ndarray) -> np.ndarray:
         """Each input's least and greatest value in the `chosen` rows, then in all rows."""
@@ -93,13 +89,14 @@ class InputValues:
             only_category = len(own) == 1 and own.item() == 0
             return [(only_category, 1) * 2] * len(own)
 
-        each = in_parallel(of_source, self._sources, len(chosen))
+        is_long = len(chosen) >= _FEWEST_PARALLEL_ROWS
+        each = in_parallel(of_source, self._sources) if is_long else map(of_source, self._sources)
         return np.array([ends for some in each for ends in some], np.float64).T
 
 
-def in_parallel(work: Callable[..., T], items: Sequence, rows: int) -> list[T]:
-    """NumPy and polars let go of the GIL, so threads use several cores, given enough `rows`."""
-    if len(items) < 2 or rows < _FEWEST_PARALLEL_ROWS:
+def in_parallel(work: Callable[..., T], items: Sequence) -> list[T]:
+    """NumPy and polars let go of the GIL, so threads use several cores."""
+    if len(items) < 4:
         return [work(item) for item in items]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         return list(pool.map(work, items))

@@ -84,7 +84,7 @@ def _read(file: File, dialect: Dialect, hints: Hints) -> Table:
             return read_strings(series[place], hints.values, dialect.decimal)
         return Pieces(series[place]), Writing(partial(spelled, place))
 
-    columns, writing = zip(*in_parallel(interpret, range(len(series)), len(rows)), strict=True)
+    columns, writing = zip(*in_parallel(interpret, range(len(series))), strict=True)
     header = dialect.header and dialect.header[: len(columns)]
     return Table(
         origin=file.name,
