@@ -145,7 +145,7 @@ class Model:
             return function(inputs), unusual
 
         step = max(_BLOCK_VALUES // max(self.network.shape), 1)
-        blocks = in_parallel(of_block, range(0, len(matrix), step), len(matrix))
+        blocks = in_parallel(of_block, range(0, len(matrix), step))
         responses, unusual = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
         if (rows := np.flatnonzero(unusual)).size:
             by_position: Any = getattr(data, "iloc", data)
