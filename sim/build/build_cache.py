@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,31 +18,51 @@ from gateprop.cache import cache_folder
 from gateprop.errors import ToolError
 
 KEPT_BUILDS = 100  # Of each kind. Those that were used longest ago make room.
+_CHECKSUM_FILE = "checksums"
 
 
 def cached_build(kind: str, ingredients: Sequence[str], build: Callable[[Path], None]) -> Path:
     """The folder that `build` filled, now or in an earlier run.
 
     A folder gets its final name only when it is complete, so a killed build leaves nothing that
-    is ever used. Runs that want the same build wait for one of them to make it.
+    is ever used. One that has changed since is built again. Runs that want the same build wait
+    for one of them to make it.
     """
     digest = hashlib.sha256("\0".join(ingredients).encode()).hexdigest()[:24]
     finished = cache_folder() / kind / digest
-    if finished.is_dir():
+    if _is_intact(finished):
         with contextlib.suppress(OSError):  # A cache may be read-only.
             os.utime(finished)
         return finished
     finished.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(finished.with_suffix(".lock")):
-        if not finished.is_dir():
-            for abandoned in finished.parent.glob(f"{digest}.*.partial"):
+        if not _is_intact(finished):
+            for abandoned in [finished, *finished.parent.glob(f"{digest}.*.partial")]:
                 shutil.rmtree(abandoned, ignore_errors=True)
             # A name of its own, because a killed run's compiler may still be writing to the old.
             partial = Path(tempfile.mkdtemp(".partial", f"{digest}.", finished.parent))
             build(partial)
+            (partial / _CHECKSUM_FILE).write_bytes(_checksum(partial))
             partial.rename(finished)
             _make_room(finished.parent)
     return finished
+
+
+def _is_intact(folder: Path) -> bool:
+    try:
+        return (folder / _CHECKSUM_FILE).read_bytes() == _checksum(folder)
+    except OSError:
+        return False
+
+
+def _checksum(folder: Path) -> bytes:
+    """Of the name, permissions and contents of every other file in `folder`."""
+    files = sorted(p for p in folder.rglob("*") if p.is_file() and p.name != _CHECKSUM_FILE)
+    facts = [
+        (str(path.relative_to(folder)), os.access(path, os.X_OK), zlib.crc32(path.read_bytes()))
+        for path in files
+    ]
+    return repr(facts).encode()
 
 
 def _make_room(builds: Path) -> None:
