@@ -13,7 +13,7 @@ from gateprop.sim.build.build_cache import cached_build, run_at_once, run_tool
 _FLAGS = ("-std=c++14", "-O2", "-fPIC", "-DNDEBUG", "-DCXXRTL_NDEBUG", "-fvisibility=hidden", "-w")
 _BARE = ("-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")
 # A design is one huge function. On that these searches are slow, and gain no speed.
-_GCC_SEARCHES_LESS = (
+GCC_SEARCHES_LESS = (
     *("-fno-gcse", "-fno-tree-pre", "-fno-tree-pta", "-fno-tree-vectorize"),
     "--param=sccvn-max-alias-queries-per-access=50",
     "--param=dse-max-alias-queries-per-store=16",
@@ -36,8 +36,8 @@ def compile_library(sources: Sequence[str], library: Path, header: Path) -> None
     flags = [*_FLAGS, *_BARE, f"-I{header.parent.parent}"]
     if linker := system_compiler():
         name, compiler = _COMPILER, [*linker, *flags]
-        if version := _gcc_version(linker):
-            compiler += _GCC_SEARCHES_LESS
+        if version := gcc_version(linker):
+            compiler += GCC_SEARCHES_LESS
             compiler.append(f"-include{_precompiled(header, compiler, version)}")
     else:
         # Linking as C spares Zig from building its C++ library, which takes minutes.
@@ -49,7 +49,7 @@ def compile_library(sources: Sequence[str], library: Path, header: Path) -> None
     run_tool(name, [*linker, "-shared", *objects.values(), "-o", library.name], folder)
 
 
-def _gcc_version(compiler: list[str]) -> str | None:
+def gcc_version(compiler: list[str]) -> str | None:
     if not shutil.which(compiler[0]):
         return None
     asked = subprocess.run([*compiler, "--version"], capture_output=True, errors="replace")

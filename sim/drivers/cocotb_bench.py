@@ -1,4 +1,4 @@
-"""The cocotb test that runs inside a Verilog simulator. It only moves bits, for `CocotbDriver`."""
+"""The cocotb test that runs inside Icarus. It only moves bits, for `IcarusDriver`."""
 
 import os
 from multiprocessing.connection import Connection

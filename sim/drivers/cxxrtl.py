@@ -1,17 +1,14 @@
 """The compiled simulator: Yosys writes the design as C++, and a thin loop clocks it."""
 
-import contextlib
 import ctypes
 import platform
 import sysconfig
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib import metadata, resources
 from pathlib import Path
 
 import numpy as np
 
-from gateprop.errors import ToolError
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.bench.nets import Net, by_column
 from gateprop.hdl.build_core import build_core
@@ -54,25 +51,7 @@ class CxxrtlDriver:
 
     @classmethod
     def for_core(cls, config: Architecture) -> "CxxrtlDriver":
-        return cls(*_core_design(config))
-
-    @classmethod
-    def start_for_core(cls, config: Architecture) -> Callable[[], "CxxrtlDriver"]:
-        """Yosys and the compiler work while the caller does, until it calls the result."""
-        design = _core_design(config)
-
-        def build_ahead() -> None:
-            with contextlib.suppress(ToolError, OSError):  # `finish` meets the same error.
-                _build(*design)
-
-        def finish() -> "CxxrtlDriver":
-            builder.join()
-            return cls(*design)
-
-        # A daemon, so that a caller who finds bad input need not wait before it exits.
-        builder = threading.Thread(target=build_ahead, daemon=True)
-        builder.start()
-        return finish
+        return cls(core_netlist(config), config.input_ports, config.traced_nets)
 
     def run(self, stimulus: np.ndarray) -> np.ndarray:
         stimulus = np.ascontiguousarray(stimulus, np.int64).reshape(-1, self._columns)
@@ -87,10 +66,6 @@ class CxxrtlDriver:
     def close(self) -> None:
         self._library.design_destroy(self._design)
         self._design = None
-
-
-def _core_design(config: Architecture) -> tuple[str, Sequence[Net], Sequence[Net]]:
-    return core_netlist(config), config.input_ports, config.traced_nets
 
 
 def _build(netlist: str, inputs: Sequence[Net], nets: Sequence[Net]) -> Path:

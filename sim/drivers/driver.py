@@ -1,5 +1,6 @@
 """What lockstep asks of a simulator: to move bits, and nothing else."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -18,3 +19,7 @@ class Driver(Protocol):
         """
 
     def close(self) -> None: ...
+
+
+# Each call starts a simulation at power-on. It can be pickled, and called on another machine.
+Opener = Callable[[], Driver]

@@ -1,11 +1,11 @@
 """The Verilog that a simulator is given: gateprop's own, or a user's file."""
 
+import codecs
 import importlib.util
-import os
 import re
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gateprop.errors import InputError, ToolError
@@ -15,8 +15,7 @@ MAX_FILE_BYTES = 256 << 20
 ENCODING = "latin-1"  # Keeps every byte as it is.
 
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"', re.DOTALL)
-_READMEMH = r'\$readmemh\s*\(\s*"(?P<name>[^"\n]+)"\s*,\s*(?P<memory>\w+)\s*\)\s*;'
-_CONTENTS_FILE = re.compile(f"{_COMMENT_OR_STRING.pattern}|{_READMEMH}", re.DOTALL)
+_READ_MEMORY = re.compile(r'\$readmem[hb]\s*\(\s*"([^"\n]+)"|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _MODULE = re.compile(r"\s+(\w+)([^;]*);(.*?)(?:\bendmodule\b|\Z)", re.DOTALL)
 
 
@@ -25,15 +24,22 @@ class Source:
     text: str
     top: str
     cells: str = ""  # Models of the device's cells that `text` uses.
+    memories: dict[str, bytes] = field(default_factory=dict)  # The files that it reads, by name.
 
     @property
     def files(self) -> dict[str, str]:
         return {"design.v": self.text} | ({"cells.v": self.cells} if self.cells else {})
 
+    def write(self, folder: Path) -> None:
+        for name, text in self.files.items():
+            (folder / name).write_bytes(text.encode(ENCODING))
+
 
 def read_source(path: Path, ports: Sequence[Net]) -> Source:
     """The file, with its outermost module that has a clock and all of `ports` as the top."""
-    text = _read(path)
+    # Some editors add this mark; no simulator takes it.
+    text = _read(path).removeprefix(codecs.BOM_UTF8).decode(ENCODING)
+
     declarations = re.split(r"\bmodule\b", _COMMENT_OR_STRING.sub(" ", text))[1:]
     modules = [found.groups() for found in map(_MODULE.match, declarations) if found]
     if not modules:
@@ -51,35 +57,28 @@ def read_source(path: Path, ports: Sequence[Net]) -> Source:
         raise InputError(f"{path} holds more than one core: {', '.join(cores)}")
 
     used = {cell for _, _, body in modules for cell in re.findall(r"\bSB_\w+", body)}
-    text = _CONTENTS_FILE.sub(lambda call: _with_contents(call, path.parent), text)
-    return Source(text, tops[0], _ice40_cells() if used - missing.keys() else "")
+    cells = _ice40_cells() if used - missing.keys() else ""
+    return Source(text, tops[0], cells, _memories(text, path.parent))
 
 
-def _read(path: Path) -> str:
+def _read(path: Path) -> bytes:
     try:
-        with path.open(encoding=ENCODING, newline="") as file:
-            text = file.read(MAX_FILE_BYTES + 1)
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if len(text) > MAX_FILE_BYTES:
+    if len(content) > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    return text.removeprefix("\xef\xbb\xbf")  # Some editors add this mark; no simulator takes it.
+    return content
 
 
-def _with_contents(call: re.Match[str], folder: Path) -> str:
-    """A `$readmemh` as assignments, because a simulator does not run in the file's folder."""
-    if not call["memory"]:
-        return call[0]
-    path, address, statements = folder / os.fsdecode(call["name"].encode(ENCODING)), 0, []
-    for word in _COMMENT_OR_STRING.sub(" ", _read(path)).split():
-        if not re.fullmatch(r"@[0-9a-f]+|[0-9a-fxz][0-9a-fxz_]*", word, re.IGNORECASE):
-            raise InputError(f"{path} has {word[:20]!r} where a word in hex belongs")
-        if word.startswith("@"):
-            address = int(word[1:], 16)
-        else:
-            statements.append(f"{call['memory']}[{address}] = {4 * len(word)}'h{word};")
-            address += 1
-    return "begin\n" + "\n".join(statements) + "\nend"
+def _memories(text: str, folder: Path) -> dict[str, bytes]:
+    """What `$readmemh` reads from `folder`. A simulator finds an absolute path by itself."""
+    names = [name for name in _READ_MEMORY.findall(text) if name and not Path(name).is_absolute()]
+    for name in names:
+        if ".." in Path(name).parts:
+            raise InputError(f"the Verilog reads {name}: put that file in {folder} or below")
+    return {name: _read(folder / name) for name in names}
 
 
 def _not_in(code: str, names: list[str]) -> list[str]:

@@ -10,11 +10,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gateprop.errors import ToolError
+from gateprop.golden.jit import kernel
+from gateprop.golden.numbers.rounding import saturate
 from gateprop.sim.build import build_cache
 from gateprop.sim.build.build_cache import cached_build
 from gateprop.sim.build.compiler import compile_library
+from gateprop.sim.drivers.icarus import IcarusDriver
 from gateprop.sim.drivers.source import Source
-from gateprop.sim.drivers.verilog_simulators import find_program, icarus_command, verilator_command
+from gateprop.sim.drivers.verilator import VerilatorDriver
+from gateprop.sim.drivers.verilog_simulators import find_program
 
 SOURCE = Source("module m; endmodule", "m")
 
@@ -45,15 +49,15 @@ def test_a_missing_simulator_says_what_to_install(install):
     with pytest.raises(
         ToolError, match=r"^iverilog was not found: install Debian's or conda-forge"
     ):
-        icarus_command(SOURCE)
-    with pytest.raises(ToolError, match=r"^verilator was not found: install conda-forge's"):
-        verilator_command(SOURCE, [], [])
+        IcarusDriver(SOURCE, [], [], preloaded=True)
+    with pytest.raises(ToolError, match=r"^verilator was not found: install Debian's or"):
+        VerilatorDriver(SOURCE, [], [], preloaded=True)
 
 
 def test_an_old_simulator_says_where_to_get_a_newer(install):
-    install("bin/verilator", "echo 'Verilator 5.006 2023-01-22 rev (Debian 5.006-3)'")
-    with pytest.raises(ToolError, match=r"5\.036 or later, not 5\.006: install conda-forge's"):
-        verilator_command(SOURCE, [], [])
+    install("bin/verilator", "echo 'Verilator 4.038 2020-07-11'")
+    with pytest.raises(ToolError, match=r"4\.038 is too old: install .* version 5 or later"):
+        VerilatorDriver(SOURCE, [], [], preloaded=True)
 
 
 def test_the_environments_own_simulators_come_first(install):
@@ -123,6 +127,35 @@ def test_a_run_that_is_killed_in_a_build_spoils_nothing(cache):
     assert len(list(cache.glob("kind/*.partial/product"))) == 1
     assert built("a", "whole") == "whole"
     assert not list(cache.glob("kind/*.partial"))
+
+
+DAMAGES = {
+    "truncated": lambda content: content[: len(content) // 2],
+    "emptied": lambda content: b"",
+    "one bit flipped": lambda content: content[:-9] + bytes([content[-9] ^ 1]) + content[-8:],
+}
+
+
+@pytest.mark.parametrize("name", ["product", "checksums"])
+@pytest.mark.parametrize("damage", [*DAMAGES, "deleted"])
+def test_a_damaged_build_is_made_again(cache, name, damage):
+    built("a", "the first build")
+    (path,) = cache.glob(f"kind/*/{name}")
+    path.unlink() if damage == "deleted" else path.write_bytes(DAMAGES[damage](path.read_bytes()))
+    assert [built("a", "the second"), built("a", "the third")] == ["the second"] * 2
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_kernel_is_compiled_again(cache, damage):
+    def loaded_from_cache():
+        compiled = kernel(saturate.py_func)
+        assert compiled(9, 7) == 7
+        return bool(compiled.stats.cache_hits)
+
+    assert [loaded_from_cache(), loaded_from_cache()] == [False, True]
+    (path,) = (path for path in cache.rglob("*") if path.is_file())
+    path.write_bytes(DAMAGES[damage](path.read_bytes()))
+    assert [loaded_from_cache(), loaded_from_cache()] == [False, True]
 
 
 def test_a_failed_build_is_tried_again():

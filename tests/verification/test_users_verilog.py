@@ -15,7 +15,7 @@ from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.memories import with_hex_files
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
 from gateprop.sim.drivers import by_name as drivers
-from gateprop.sim.drivers import cocotb_driver
+from gateprop.sim.drivers import process
 from gateprop.sim.drivers.source import read_source
 from gateprop.sim.lockstep.stress import stress_script, stress_stalls
 from tests.designs import make_network, random_samples, random_state
@@ -125,14 +125,18 @@ def test_an_undriven_output_is_a_mismatch(text, saved):
 
 
 @pytest.mark.parametrize(
-    ("action", "what"), [("forever n = n + 1", "timed out after 3 s"), ("$finish", "ended")]
+    ("action", "what"),
+    [("while (n >= 0) n = $random & 7", "timed out after 2 s"), ("$finish", "ended")],
 )
-def test_a_hung_or_stopped_design_names_the_cycle(action, what, text, saved, monkeypatch, tmp_path):
+@pytest.mark.parametrize("simulator", ["icarus", "verilator"])
+def test_a_hung_or_stopped_design_names_the_cycle(
+    simulator, action, what, text, saved, monkeypatch, tmp_path
+):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))  # The log is kept.
-    monkeypatch.setattr(cocotb_driver, "PATIENCE_SECONDS", 3)
+    monkeypatch.setattr(process, "PATIENCE_SECONDS", 2)
     trap = f"integer n = 0; always @(posedge clk) if (n == 17) {action}; else n = n + 1;"
     with pytest.raises(ToolError, match=f"{what} in cycle 17; its log is ") as caught:
-        simulate(CONFIG, STATE, SAMPLES, "icarus", saved(adding(text, trap)))
+        simulate(CONFIG, STATE, SAMPLES, simulator, saved(adding(text, trap)))
     assert caught.value.exit_status == 1
     assert Path(str(caught.value).partition("its log is ")[2]).is_file()
 
@@ -144,9 +148,10 @@ def test_a_syntax_error_gets_one_line_with_the_cause_and_the_log(simulator, text
         simulate(CONFIG, STATE, SAMPLES, simulator, saved(adding(text, "assign = ;")))
 
 
-def test_a_file_for_other_lanes_is_refused(text, saved):
+@pytest.mark.parametrize("simulator", ["icarus", "verilator"])
+def test_a_file_for_other_lanes_is_refused(simulator, text, saved):
     with pytest.raises(InputError, match=r"bits, and this core's has \d+: .* these options"):
-        simulate(LaneArchitecture(CONFIG.network, 5), STATE, SAMPLES, "icarus", saved(text))
+        simulate(LaneArchitecture(CONFIG.network, 5), STATE, SAMPLES, simulator, saved(text))
 
 
 @pytest.mark.parametrize(

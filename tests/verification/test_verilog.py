@@ -20,9 +20,9 @@ from gateprop.golden.bench.nets import UNKNOWN, Net
 from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
-from gateprop.sim.drivers.cocotb_driver import CocotbDriver
+from gateprop.sim.drivers.icarus import IcarusDriver
 from gateprop.sim.drivers.source import Source
-from gateprop.sim.drivers.verilog_simulators import find_verilator, icarus_command
+from gateprop.sim.drivers.verilog_simulators import find_verilator
 from tests.designs import make_network, random_state
 from tests.verification.formal import yosys
 from tests.verification.random_designs import random_config
@@ -46,8 +46,9 @@ def unknown_after_reset(text, config, nets, standard):
     inputs = config.input_ports
     stimulus = np.zeros((40, len(inputs)), np.int64)
     stimulus[0, config.columns.rst] = 1
-    command = icarus_command(Source(text, DEFAULT_MODULE), standard)
-    driver = CocotbDriver(command, DEFAULT_MODULE, inputs, nets, preloaded=True)
+    driver = IcarusDriver(
+        Source(text, DEFAULT_MODULE), inputs, nets, preloaded=True, standard=standard
+    )
     with contextlib.closing(driver):
         unknown = (driver.run(stimulus)[1:] == UNKNOWN).any(axis=0)
     return [net.name for net, is_unknown in zip(nets, unknown, strict=True) if is_unknown]
