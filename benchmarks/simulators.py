@@ -1,81 +1,104 @@
-"""Lockstep's speed on each simulator, and its memory in a long run: digits, 64-32-10, 8 lanes."""
+"""Lockstep on each simulator, beside a plain Verilator testbench: digits, 64-32-10, 8 lanes.
+
+Building and starting are left out. The testbench needs `make`.
+"""
 
 import contextlib
+import functools
 import os
 import resource
+import subprocess
+import sys
+import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 import gateprop
 from gateprop.data import load_dataset
-from gateprop.golden.bench.actions import Load
-from gateprop.sim.drivers.by_name import open_driver
-from gateprop.sim.lockstep.compare import lockstep
+from gateprop.golden.network.learner import raw_rate
+from gateprop.progress import silent
+from gateprop.sim.drivers.by_name import start_driver
+from gateprop.sim.drivers.verilog_simulators import find_verilator
+from gateprop.sim.lockstep.compare import compile_kernels
 from gateprop.training import raw_examples
-from gateprop.verification import training_samples
+from gateprop.verification import check, training_samples
 
-SAMPLES = {"cxxrtl": 10_000, "verilator": 40, "icarus": 8, "amaranth": 8}
-LONG_RUN_SAMPLES = 200_000
-
-
-def cpu_seconds(driver: Any) -> float:
-    """Of this process and, on Linux, of the driver's simulator."""
-    if not hasattr(driver, "process"):
-        return time.process_time()
-    ticks = Path(f"/proc/{driver.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return time.process_time() + sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+SAMPLES = {"cxxrtl": 20_000, "verilator": 20_000, "icarus": 40, "amaranth": 8}
+PLAIN, PLAIN_CLOCKS = "a plain Verilator testbench", 8_000_000
+ROUNDS = 3  # The runs take turns, and each one's best counts.
 
 
-def main() -> None:
+class Speed(NamedTuple):
+    cycles: int
+    seconds: float
+    cpu_seconds: float  # With those of the simulators' processes.
+
+
+def timed(run: Callable[[], int]) -> Speed:
+    began, cpu_before = time.perf_counter(), sum(os.times()[:4])
+    cycles = run()
+    return Speed(cycles, time.perf_counter() - began, sum(os.times()[:4]) - cpu_before)
+
+
+def plain_testbench(model: gateprop.Model, frames: np.ndarray, folder: Path) -> Callable[[], int]:
+    gateprop.export(model, folder, lanes=8)
+    mask = (1 << model.core(8).value_bits) - 1
+    (frames & mask).astype("<u2").tofile(folder / "beats")
+    testbench = str(Path(__file__).with_name("plain_testbench.cc").resolve())
+    build = [find_verilator(), "--cc", "--exe", "-O3", "-Wno-fatal", "gateprop_core.v", testbench]
+    make = ["make", "-C", "obj_dir", "-f", "Vgateprop_core.mk", "OPT_FAST=-O2", "OPT_GLOBAL=-O2"]
+    make += ["CXX=c++", "LINK=c++", "AR=ar", f"PYTHON3={sys.executable}"]
+    for command in (build, make):
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    given = ("beats", frames.shape[1], raw_rate(model.network, model.rate), PLAIN_CLOCKS)
+
+    def run() -> int:
+        results = subprocess.check_output(["obj_dir/Vgateprop_core", *map(str, given)], cwd=folder)
+        assert int(results) > PLAIN_CLOCKS // 1000
+        return PLAIN_CLOCKS
+
+    return run
+
+
+def main(simulators: list[str]) -> None:
     dataset = load_dataset("digits")
     model = gateprop.train(dataset, hidden=[32], epochs=1).model
-    core, state = model.core(lanes=8), model.state
-    examples = raw_examples(model, dataset.train)
+    core, state, examples = model.core(8), model.state, raw_examples(model, dataset.train)
+    openers = {name: start_driver(name, core, state) for name in simulators}
 
-    def script(samples: int) -> Any:
-        return training_samples(model, *examples, 1, range(samples))
+    def checked(simulator: str, jobs: int | None) -> int:
+        samples = SAMPLES[simulator]
+        script = training_samples(model, *examples, 1, range(samples))
+        options = {"samples": samples, "like": examples[0], "jobs": jobs, "progress": silent}
+        result = check(openers[simulator], core, state, script, **options)
+        assert result.passed, result.mismatches[0]
+        return result.cycles
 
-    def checked(simulator: str, samples: int) -> tuple[int, float]:
-        """Cycles, and the CPU time that they took. Building and starting are left out."""
-        with contextlib.closing(open_driver(simulator, core, state)) as driver:
-            began = cpu_seconds(driver)
-            result = lockstep(driver, core, state, script(samples))
-            assert result.passed, result.mismatches[0]
-            return result.cycles, cpu_seconds(driver) - began
+    with tempfile.TemporaryDirectory() as folder:
+        runs = {PLAIN: plain_testbench(model, np.hstack(examples), Path(folder))}
+        compile_kernels(core, state)
+        for name, opener in openers.items():
+            with contextlib.closing(opener()):
+                runs[f"`{name}`, one core"] = functools.partial(checked, name, 1)
+            if SAMPLES[name] > 1000:
+                runs[f"`{name}`, all cores"] = functools.partial(checked, name, None)
+        rounds = [{name: timed(run) for name, run in runs.items()} for _ in range(ROUNDS)]
 
-    def bare(samples: int) -> tuple[int, float]:
-        """The compiled simulator alone, on the same stimulus."""
-        cycles, seconds = 0, 0.0
-        with contextlib.closing(open_driver("cxxrtl", core, state)) as driver:
-            for chunk in core.tracer(state).trace([Load(state), *script(samples)]):
-                began = time.process_time()
-                cycles += len(driver.run(chunk.stimulus))
-                seconds += time.process_time() - began
-        return cycles, seconds
-
-    def peak_megabytes() -> float:
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-    checked("cxxrtl", 100)  # Loads the kernels.
-    runs = {"cxxrtl, no lockstep": bare(SAMPLES["cxxrtl"])}
-    runs["cxxrtl"] = checked("cxxrtl", SAMPLES["cxxrtl"])
-    short_peak = peak_megabytes()
-    long_cycles, long_peak = checked("cxxrtl", LONG_RUN_SAMPLES)[0], peak_megabytes()
-    runs |= {name: checked(name, count) for name, count in SAMPLES.items() if name not in runs}
-
-    speeds = {name: np.divide(*run) for name, run in runs.items()}
-    print("| Simulator | Cycles | Cycles a CPU second | Compiled lockstep's speed, as a multiple |")
-    print("|---|---:|---:|---:|")
-    for name, speed in speeds.items():
-        print(f"| {name} | {runs[name][0]:,} | {speed:,.0f} | {speeds['cxxrtl'] / speed:,.2f} |")
-    print(
-        f"\nPeak memory: {short_peak:.0f} MB after {runs['cxxrtl'][0]:,} cycles, "
-        f"{long_peak:.0f} MB after {long_cycles:,} more."
-    )
+    print("| | Cycles a second | Against the testbench | Cycles a CPU second | Against it |")
+    print("|---|---:|---:|---:|---:|")
+    best = {
+        name: np.max([np.divide(r[name].cycles, r[name][1:]) for r in rounds], 0) for name in runs
+    }
+    for name, (wall, cpu) in best.items():
+        ratios = best[name] / best[PLAIN]
+        print(f"| {name} | {wall:,.0f} | {ratios[0]:.3g} | {cpu:,.0f} | {ratios[1]:.3g} |")
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"\nPeak memory: {megabytes:.0f} MB. Load average: {os.getloadavg()[0]:.1f}.")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or list(SAMPLES))

@@ -1,6 +1,5 @@
 """A model's samples as a script for lockstep, and what the check found."""
 
-import contextlib
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gateprop.data import Dataset
-from gateprop.golden.bench.actions import Action, Samples, Settle
+from gateprop.golden.bench.actions import Action, Samples, Settle, TargetSource
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.bench.replay import through_ports
 from gateprop.golden.learning.row_order import epoch_orders
@@ -16,13 +15,18 @@ from gateprop.golden.network.learner import raw_rate
 from gateprop.golden.network.state import State
 from gateprop.model import Model
 from gateprop.progress import Progress
-from gateprop.sim.drivers.driver import Driver
-from gateprop.sim.lockstep.compare import LockstepResult, lockstep
+from gateprop.sim.drivers.driver import Opener
+from gateprop.sim.lockstep.compare import LockstepResult
+from gateprop.sim.lockstep.spread import spread_lockstep
 from gateprop.training import raw_examples
+from gateprop.workers import workers
 
 # Some seconds' worth of clocks times their `simulation_cost`. It is counted rather than timed, so
 # that every machine checks the same samples.
-_BUDGETS = {"cxxrtl": 70_000_000, "verilator": 500_000, "icarus": 120_000, "amaranth": 60_000}
+_BUDGETS = {"cxxrtl": 170_000_000, "verilator": 170_000_000, "icarus": 120_000, "amaranth": 60_000}
+_STRETCH = 6_000_000  # In the same units: a fraction of a second.
+_STRETCH_CLOCKS_A_WORD = 40  # Loading and reading back then add no more than a twentieth.
+_LIVE_ROWS = 32
 _SAMPLES_A_BATCH = 4096
 
 
@@ -45,7 +49,7 @@ class Verification:
         checked = {
             "simulator": self.simulator,
             "samples": min(self.learned or self.inferred, result.samples),
-            "inferences": max(result.samples - self.learned, 0),
+            "inferences": min(max(result.samples - self.learned, 0), self.inferred),
             "cycles": result.cycles,
             "mismatches": len(result.mismatches),
             "seconds": result.seconds,
@@ -63,29 +67,53 @@ class Verification:
 
 def affordable_samples(simulator: str, core: Architecture, inputs: np.ndarray, stall: float) -> int:
     """How many samples like `inputs` the simulator gets through in some seconds."""
+    return _BUDGETS.get(simulator, 0) // (_clocks(core, inputs, stall) * core.simulation_cost)
+
+
+def _clocks(core: Architecture, inputs: np.ndarray, stall: float) -> int:
+    """About what a row like `inputs` takes, if it must fill the delay line anew."""
     nonzero = round(np.count_nonzero(inputs[:1000]) / len(inputs[:1000]))
-    clocks = core.sample_clocks(learning=core.learning, nonzero_inputs=nonzero)
-    clocks = max(clocks, int(core.frame_beats(targets=False) / (1 - stall)))
-    return _BUDGETS.get(simulator, 0) // (clocks * core.simulation_cost)
+    fewest = int(core.frame_beats(targets=False) / (1 - stall))
+    learning, answering = (
+        max(core.sample_clocks(learning=learning, nonzero_inputs=nonzero), fewest)
+        for learning in (core.learning, False)
+    )
+    return learning + (core.network.front_end.taps - 1) * answering
 
 
 def check(
-    driver: Driver,
+    opener: Opener,
     core: Architecture,
     state: State,
     script: Iterable[Action],
     *,
     samples: int,
     progress: Progress,
+    like: np.ndarray | None = None,
+    jobs: int | None = None,
+    dask: str | None = None,
     **options: Any,
 ) -> LockstepResult:
-    """`lockstep` over a script of `samples` samples. Closes the driver."""
+    """Lockstep over a script of about `samples` samples, on `jobs` cores or a Dask cluster.
 
-    def report(done: int) -> None:
-        progress("lockstep", done, samples)
-
-    with contextlib.closing(driver):
-        return lockstep(driver, core, state, script, progress=report, **options)
+    `like` holds rows of inputs that are as sparse as the script's, by which stretches are sized.
+    """
+    taps = core.network.front_end.taps
+    like = np.ones((1, core.network.inputs)) if like is None else like
+    clocks = max(
+        _STRETCH // core.simulation_cost, _STRETCH_CLOCKS_A_WORD * len(core.state_addresses)
+    )
+    with workers(jobs, dask, threads=True) as parallel:
+        return spread_lockstep(
+            opener,
+            core,
+            state,
+            script,
+            stretch_samples=max(clocks * taps // _clocks(core, like, 0), 1),
+            parallel=parallel,
+            progress=lambda done: progress("lockstep", min(done, samples), samples),
+            **options,
+        )
 
 
 def training_samples(
@@ -108,6 +136,19 @@ def training_samples(
         yield through_ports(network, samples[max(part.start - before, 0) : part.stop - before])
         if network.update_delay and some.stop * rows <= part.stop:
             yield Settle()
+
+
+def live_samples(
+    model: Model, core: Architecture, inputs: np.ndarray, targets: np.ndarray
+) -> Iterator[Samples]:
+    """The first rows as a live signal brings them: in order, with each source of targets."""
+    if not (core.live or model.network.is_for_signals):
+        return
+    sources = list(TargetSource) if core.has_target_stream else [TargetSource.IN_FRAME]
+    source = np.repeat(sources, _LIVE_ROWS)
+    order, rate = np.arange(len(source)) % len(inputs), raw_rate(model.network, model.rate)
+    rows = Samples(inputs, targets, order, True, rate, source=source, skip=order % 8 == 7)
+    yield through_ports(model.network, rows)
 
 
 def inference_samples(model: Model, dataset: Dataset, count: int) -> Samples:

@@ -9,6 +9,7 @@ from gateprop import verification
 from gateprop.api import run as running
 from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.verilog import to_verilog
+from gateprop.sim.drivers.by_name import open_driver
 
 
 def assert_checked_whole(result):
@@ -71,15 +72,13 @@ def test_a_partial_check_ends_on_the_trained_weights(monkeypatch, budget):
 
 
 def test_a_mismatch_fails_the_run_and_spares_the_earlier_model(cli, tmp_path, monkeypatch, earlier):
-    open_driver = running.open_driver
-
     def with_a_stuck_input(*arguments):
         driver = open_driver(*arguments)
         run = driver.run
         driver.run = lambda stimulus: run(stimulus | [0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0])
         return driver
 
-    monkeypatch.setattr(running, "open_driver", with_a_stuck_input)
+    monkeypatch.setattr(running, "start_driver", lambda *given: lambda: with_a_stuck_input(*given))
     (tmp_path / "model.safetensors").write_bytes(earlier)
     status, out, _ = cli("run", "and", "--perceptron", "-o", tmp_path)
     assert status == 1

@@ -29,15 +29,17 @@ from gateprop.report.advice import Advice, advise
 from gateprop.report.page import possible_files, report_files
 from gateprop.report.sections import training_sections
 from gateprop.report.snapshots import Snapshots
-from gateprop.sim.drivers.by_name import open_driver
+from gateprop.sim.drivers.by_name import start_driver
 from gateprop.training import Training, prepare, raw_examples, train_from
 from gateprop.verification import (
     Verification,
     affordable_samples,
     check,
     inference_samples,
+    live_samples,
     training_samples,
 )
+from gateprop.workers import check_jobs
 
 MODEL_FILE = "model.safetensors"
 VERILOG_FOLDER = "verilog"
@@ -85,16 +87,20 @@ def run(
     resume: Model | PathLike | None = None,
     check_all: bool = False,
     stall: float = 0.0,
+    jobs: int | None = None,
+    dask: str | None = None,
     progress: Progress = silent,
     **options: Unpack[RunOptions],
 ) -> Run:
     """Train on `data`, check the hardware in lockstep, and fill the folder `output` if given.
 
     Long training is checked at its start and its end, unless `check_all`. After a mismatch only
-    the report and a waveform are written.
+    the report and a waveform are written. The check is spread over `jobs` cores (default: all),
+    or over the Dask cluster at `dask`.
     """
     refuse_unknown(RunOptions, options)
     epochs = checked_epochs(epochs)
+    check_jobs(jobs)
     inputs = [data, options.get("test")]
     check_folder(output, folder_files(), inputs)
     start = prepare(data, resume, **only(TrainOptions, options))
@@ -105,20 +111,26 @@ def run(
 
     # The compiler and Yosys are other processes, so they work while this one trains and checks.
     with ThreadPoolExecutor(1) as pool:
-        building = pool.submit(open_driver, "cxxrtl", core, first_state)
+        building = pool.submit(start_driver, "cxxrtl", core, first_state)
         snapshots = Snapshots()
         training = train_from(start, epochs, progress=progress, watch=snapshots)
         progress("studying the number formats", 0, None)
         advice = advise(training, only(RecipeOptions, options) if resume is None else None, epochs)
         sections = training_sections(training, snapshots) if output is not None else []
         progress("building the simulator", 0, None)
-        driver = building.result()
+        opener = building.result()
         bundle = pool.submit(bundle_files, training.model, core) if output is not None else None
         head, tail, inferred = _what_to_check(training, core, stall, check_all)
-        script = _script(training, head, tail, inferred)
+        script = _script(training, core, head, tail, inferred)
         learned = len(head) + len(tail)
         result = check(
-            *(driver, core, first_state, script),
+            opener,
+            core,
+            first_state,
+            script,
+            like=training.dataset.train.inputs,
+            jobs=jobs,
+            dask=dask,
             samples=learned + inferred,
             stalls=stalls,
             progress=progress,
@@ -174,12 +186,19 @@ def _what_to_check(
     inferred = max(min(len(training.dataset.test), affordable // 4), 2)
     if everything or total <= 2 * affordable:
         return range(total), range(0), inferred
-    if rows > affordable:
+    # The end of an epoch cannot be checked alone if updates from before it still wait.
+    if rows > affordable and not core.network.update_delay:
         return range(affordable // 2), range(total - affordable // 2, total), inferred
-    return range(max(affordable // rows - 1, 1) * rows), range(total - rows, total), inferred
+    return (
+        range(min(max(affordable - rows, affordable // 2), total - rows)),
+        range(total - rows, total),
+        inferred,
+    )
 
 
-def _script(training: Training, head: range, tail: range, inferred: int) -> Iterator[Action]:
+def _script(
+    training: Training, core: Architecture, head: range, tail: range, inferred: int
+) -> Iterator[Action]:
     model, first_epoch = training.model, training.epochs.start
     inputs, targets = raw_examples(model, training.dataset.train)
     yield from training_samples(model, inputs, targets, first_epoch, head)
@@ -191,6 +210,7 @@ def _script(training: Training, head: range, tail: range, inferred: int) -> Iter
         learner.learn(inputs, targets, left_out, model.plan.rate_at(last))
         yield from (ReadBack(), Load(learner.state))
         yield from training_samples(model, inputs, targets, first_epoch, tail)
-    if model.latest_weights is not None:
-        yield from (ReadBack(), Load(model.state))  # The pocket is the host's.
+    live = list(live_samples(model, core, inputs, targets))
+    if live or model.latest_weights is not None:  # The pocket is the host's.
+        yield from (ReadBack(), *live, ReadBack(), Load(model.state))
     yield inference_samples(model, training.dataset, inferred)

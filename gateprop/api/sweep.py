@@ -28,8 +28,8 @@ from gateprop.options import (
 from gateprop.progress import Progress, silent
 from gateprop.sweeping.comparison import Comparison
 from gateprop.sweeping.trials import FOLDS, Candidate, Point, memory_bits, trial
-from gateprop.sweeping.workers import workers
 from gateprop.training import as_dataset, facts_of, prepare
+from gateprop.workers import check_jobs, workers
 
 FIGURE_FILE, TABLE_FILE = "sweep.svg", "sweep.csv"
 MAX_SEEDS = 1000
@@ -116,7 +116,7 @@ def sweep(
         found = replace(found, files=_write(found, Path(output)))
     if best := found.recommended:
         options |= best.candidate.options
-        done = run(dataset, output, epochs=epochs, progress=progress, **options)
+        done = run(dataset, output, epochs=epochs, jobs=jobs, progress=progress, **options)
         found = replace(found, confirmation=done, files=found.files + done.files)
     return found
 
@@ -126,8 +126,7 @@ def _check_numbers(seeds: int | None, max_loss: float, jobs: int | None) -> None
         raise InputError(f"a sweep takes 1 to {MAX_SEEDS:,} seeds, not {seeds}")
     if not 0 <= max_loss < math.inf:
         raise InputError(f"the loss is a number of points from 0 up, not {max_loss}")
-    if jobs is not None and jobs < 1:
-        raise InputError(f"a sweep needs at least 1 job, not {jobs}")
+    check_jobs(jobs)
 
 
 def _distinct(values: Any) -> list[Any]:

@@ -22,7 +22,7 @@ from gateprop.golden.bench.replay import through_ports
 from gateprop.model import Model, as_model
 from gateprop.options import CoreOptions, only, refuse_unknown
 from gateprop.progress import Progress, silent
-from gateprop.sim.drivers.by_name import open_driver
+from gateprop.sim.drivers.by_name import start_driver
 from gateprop.training import as_dataset, raw_examples
 from gateprop.verification import check, inference_samples, training_samples
 
@@ -181,8 +181,8 @@ def _count_cycles(
     samples = sum(len(action) for action in script if isinstance(action, Samples))
 
     progress("building the simulator", 0, None)
-    driver = open_driver("cxxrtl", core, model.state)
-    result = check(driver, core, model.state, script, samples=samples, progress=progress)
+    opener = start_driver("cxxrtl", core, model.state)
+    result = check(opener, core, model.state, script, samples=samples, progress=progress)
     if not result.passed:
         raise MismatchError(f"hardware and model differ: {result.mismatches[0]}")
     return result.train_cycles, result.infer_cycles

@@ -1,12 +1,14 @@
 """`verify`: a model goes on learning in simulated hardware, in lockstep with the golden model."""
 
+import itertools
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Unpack
 
 from gateprop.data import Dataset, Source
 from gateprop.errors import InputError
 from gateprop.files import WAVEFORM, PathLike, check_outputs, write_files
-from gateprop.golden.bench.actions import Stalls
+from gateprop.golden.bench.actions import Action, Stalls
 from gateprop.model import Model, as_model
 from gateprop.options import CoreOptions, DataOptions, native, only, refuse_unknown
 from gateprop.progress import Progress, silent
@@ -17,8 +19,10 @@ from gateprop.verification import (
     affordable_samples,
     check,
     inference_samples,
+    live_samples,
     training_samples,
 )
+from gateprop.workers import check_jobs
 
 _FEWEST_SAMPLES = 64  # A smaller table is gone through several times.
 
@@ -37,6 +41,8 @@ def verify(
     vcd: PathLike | None = None,
     window: range | None = None,
     verilog: PathLike | None = None,
+    jobs: int | None = None,
+    dask: str | None = None,
     progress: Progress = silent,
     **options: Unpack[VerifyOptions],
 ) -> Verification:
@@ -44,15 +50,17 @@ def verify(
 
     `vcd` gets the cycles in `window`; without one, those around a mismatch or else the first
     samples. `verilog` is checked at its ports, in place of the core. The model is not changed.
+    The check is spread over `jobs` cores (default: all), or over the Dask cluster at `dask`.
     """
     refuse_unknown(VerifyOptions, options)
     check_outputs((vcd, WAVEFORM), inputs=[model, data, options.get("test"), verilog])
+    check_jobs(jobs)
     model = as_model(model)
     core, stalls = model.core(**only(CoreOptions, options)), Stalls.random(stall, model.state.seed)
     sim = sim or ("icarus" if verilog else "cxxrtl")
     if samples is not None and samples < 1:
         raise InputError(f"at least 1 sample must be checked, not {samples}")
-    open_driver = start_driver(sim, core, model.state, None if verilog is None else Path(verilog))
+    opener = start_driver(sim, core, model.state, None if verilog is None else Path(verilog))
     dataset = as_dataset(data, encoding=model.encoding, **only(DataOptions, options))
     if samples is None:
         affordable = affordable_samples(sim, core, dataset.train.inputs, stall)
@@ -62,13 +70,20 @@ def verify(
     learned = samples if core.learning else 0
     inferred = max(2, min(samples // 4, len(dataset.test))) if core.learning else samples
     inputs, targets = raw_examples(model, dataset.train)
-    script = [
+    script: list[Iterable[Action]] = [
         training_samples(model, inputs, targets, len(model.history), range(learned)),
+        live_samples(model, core, inputs, targets) if core.learning else [],
         [inference_samples(model, dataset, inferred)],
     ]
     progress("building the simulator", 0, None)
     result = check(
-        *(open_driver(), core, model.state, (action for part in script for action in part)),
+        opener,
+        core,
+        model.state,
+        itertools.chain(*script),
+        like=dataset.train.inputs,
+        jobs=jobs,
+        dask=dask,
         samples=learned + inferred,
         stalls=stalls,
         window=window,

@@ -78,6 +78,12 @@ def add_core(
         lanes.help = f"{str(lanes.help).partition(' (')[0]} (default: {lanes_default})"
 
 
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--jobs", metavar="N", type=int, help="processor cores to use (default: all)")
+    add("--dask", metavar="ADDRESS", help="run on this Dask scheduler; `local` starts a cluster")
+
+
 def add_stall(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--stall",

@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="DIR", required=True, help="the folder to fill")
     parser.add_argument("--check-all", action="store_true", help="simulate all of the training")
     arguments.add_stall(parser)
+    arguments.add_workers(parser)
     arguments.add_resume(parser)
     arguments.add_recipe(parser)
     arguments.add_core(parser, inference_only=False)
@@ -35,6 +36,8 @@ def execute(args: argparse.Namespace, console: Console) -> Reply:
         resume=args.resume,
         check_all=args.check_all,
         stall=args.stall,
+        jobs=args.jobs,
+        dask=args.dask,
         progress=console.progress,
         **arguments.given(RunOptions, args),
     )

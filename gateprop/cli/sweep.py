@@ -34,8 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--delta-bits", metavar="N", type=int, help="width of a delta (default: 16)")
     add("--seeds", metavar="N", type=int, help="runs a format (default: 5; from 10,000 rows, 2)")
     add("--max-loss", metavar="P", type=float, help="points below float to accept (default: 0.5)")
-    add("--jobs", metavar="N", type=int, help="processes (default: one for each core)")
-    add("--dask", metavar="ADDRESS", help="run on this Dask scheduler; `local` starts a cluster")
+    arguments.add_workers(parser)
     arguments.add_recipe(parser, formats=False)
     arguments.add_core(parser, inference_only=False)
 

@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--samples", metavar="N", type=int, help="how many to learn from (default: seconds' worth)")
     arguments.add_stall(parser)
+    arguments.add_workers(parser)
     add("--vcd", metavar="FILE", help="write the cycles around a mismatch, or the first samples'")
     add("--window", metavar="FROM:TO", type=_window, help="the cycles for --vcd instead")
     add("--verilog", metavar="FILE", help="check this file at its ports, in place of the core")
@@ -40,6 +41,8 @@ def execute(args: argparse.Namespace, console: Console) -> Reply:
         sim=args.sim,
         samples=args.samples,
         stall=args.stall,
+        jobs=args.jobs,
+        dask=args.dask,
         vcd=args.vcd,
         window=args.window,
         verilog=args.verilog,

@@ -14,7 +14,7 @@ from gateprop.golden.jit import kernel
 from gateprop.golden.network.state import State
 from gateprop.sim.drivers.driver import Driver
 from gateprop.sim.lockstep.mismatch import Mismatch, describe
-from gateprop.sim.lockstep.tally import Tally
+from gateprop.sim.lockstep.tally import Pace, Tally
 from gateprop.sim.lockstep.waveform import Recorder, Waveform
 
 
@@ -29,13 +29,21 @@ class LockstepResult:
     state: State | None  # As read back at the end.
     expected_state: State
     saturations: int
-    train_cycles: float | None
-    infer_cycles: float | None
+    training: Pace
+    inference: Pace
     waveform: Waveform | None
 
     @property
     def passed(self) -> bool:
         return not self.mismatches
+
+    @property
+    def train_cycles(self) -> float | None:
+        return self.training.mean
+
+    @property
+    def infer_cycles(self) -> float | None:
+        return self.inference.mean
 
 
 def lockstep(
@@ -53,7 +61,6 @@ def lockstep(
     The waveform holds the cycles in `window`; without one, those around a mismatch or else those
     of the first samples. `progress` is told how many samples are done.
     """
-    _compile_kernels(core, state)
     began = time.perf_counter()
     tracer, tally = core.tracer(state, stalls), Tally(core)
     recorder = Recorder(core.input_ports, driver.nets, window)
@@ -93,14 +100,14 @@ def lockstep(
         state=None if mismatches else tally.state,
         expected_state=tracer.state,
         saturations=tally.saturations,
-        train_cycles=tally.cycles_per_sample("train"),
-        infer_cycles=tally.cycles_per_sample("infer"),
+        training=tally.training,
+        inference=tally.inference,
         waveform=recorder.waveform(),
     )
 
 
-def _compile_kernels(core: Architecture, state: State) -> None:
-    """Trace one sample against itself, so that no run's seconds include Numba's first compile."""
+def compile_kernels(core: Architecture, state: State) -> None:
+    """Trace one sample against itself, which compiles all that lockstep needs."""
     sample = Samples(np.zeros((1, core.network.signals), np.int64))
     for chunk in core.tracer(state).trace([sample]):
         _first_difference(chunk.expected, chunk.expected, chunk.expected[0], len(chunk.expected))

@@ -1,6 +1,6 @@
 """Says where in the computation a differing value belongs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gateprop.golden.bench.nets import UNKNOWN, UNSPECIFIED, by_column
 from gateprop.golden.bench.tracer import Tracer
@@ -18,6 +18,11 @@ class Mismatch:
     observed_raw: int | None  # `None`: X or Z.
     expected_real: float | None
     observed_real: float | None
+
+    def moved(self, cycles: int, samples: int) -> "Mismatch":
+        """As counted by a run that had so many cycles and samples before this one's."""
+        sample = None if self.sample is None else self.sample + samples
+        return replace(self, cycle=self.cycle + cycles, sample=sample)
 
     def __str__(self) -> str:
         def shown(raw: int | None, real: float | None, otherwise: str) -> str:

@@ -1,5 +1,7 @@
 """What the simulated hardware showed: cycles per sample, saturations, the state read back."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gateprop.golden.bench.architecture import Architecture
@@ -15,6 +17,20 @@ _FIELDS = (
     *("infer_clocks", "infer_samples", "train_clocks", "train_samples"),
 )
 _COUNTS = np.dtype((np.record, [(name, np.int64) for name in _FIELDS]))
+
+
+class Pace(NamedTuple):
+    """Clocks from one result's end to the next, summed over samples of one kind in a row."""
+
+    clocks: int
+    samples: int
+
+    @property
+    def mean(self) -> float | None:
+        return self.clocks / self.samples if self.samples else None
+
+    def plus(self, other: "Pace") -> "Pace":
+        return Pace(self.clocks + other.clocks, self.samples + other.samples)
 
 
 class Tally:
@@ -47,10 +63,13 @@ class Tally:
             return None
         return self._core.state_from_words(np.roll(self._words, -words_read))
 
-    def cycles_per_sample(self, kind: str) -> float | None:
-        """Mean clocks from one result's end to the next, in a stream of "train" or "infer"."""
-        clocks, samples = self._counts[0][f"{kind}_clocks"], self._counts[0][f"{kind}_samples"]
-        return float(clocks / samples) if samples else None
+    @property
+    def training(self) -> Pace:
+        return Pace(int(self._counts[0].train_clocks), int(self._counts[0].train_samples))
+
+    @property
+    def inference(self) -> Pace:
+        return Pace(int(self._counts[0].infer_clocks), int(self._counts[0].infer_samples))
 
 
 @kernel

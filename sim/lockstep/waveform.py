@@ -1,7 +1,7 @@
 """Keeps a window of clocks, and writes it as a VCD file that holds hardware and model both."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from vcd import VCDWriter
@@ -68,6 +68,15 @@ class Waveform:
                     )
                 vcd.change(clock, time + _PERIOD_NS // 2, 1)
         return text.getvalue()
+
+
+def joined(earlier: Waveform | None, later: Waveform) -> Waveform:
+    """Both as one, if `later` starts where `earlier` ends. Otherwise only `later`."""
+    if earlier is None or earlier.clocks.stop != later.first_clock:
+        return later
+    tables = ("stimulus", "expected", "observed")
+    both = {name: np.vstack([getattr(earlier, name), getattr(later, name)]) for name in tables}
+    return replace(earlier, **both)
 
 
 class Recorder:

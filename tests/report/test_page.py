@@ -5,6 +5,7 @@ import numpy as np
 import gateprop
 from gateprop.api import run as running
 from gateprop.golden.bench.nets import first_columns
+from gateprop.sim.drivers.by_name import open_driver
 from tests.report.pages import COLUMNS, LABELS, OPTIONS, blobs, figures, svg_texts, words
 
 
@@ -57,8 +58,7 @@ class Faulty:
 
 
 def test_a_mismatch_is_the_verdict(tmp_path, monkeypatch):
-    open_driver = running.open_driver
-    monkeypatch.setattr(running, "open_driver", lambda *args: Faulty(open_driver(*args)))
+    monkeypatch.setattr(running, "start_driver", lambda *args: lambda: Faulty(open_driver(*args)))
     gateprop.run(blobs(), tmp_path, epochs=1, **OPTIONS)
     page = read_page(tmp_path)
     assert "Mismatch They differ at cycle 1,234" in words(page)

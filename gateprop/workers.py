@@ -1,4 +1,4 @@
-"""Where trials run: in joblib's processes on this machine, or on a Dask cluster."""
+"""Where work is spread: over this machine's cores by joblib, or over a Dask cluster."""
 
 import contextlib
 from collections.abc import Iterator
@@ -11,13 +11,25 @@ _CONNECT_SECONDS = 10
 
 
 @contextlib.contextmanager
-def workers(jobs: int | None, dask: str | None, shared: object) -> Iterator[joblib.Parallel]:
-    """`dask` is a scheduler's address, or "local". `shared` goes to a cluster only once."""
+def workers(
+    jobs: int | None, dask: str | None, *shared: object, threads: bool = False
+) -> Iterator[joblib.Parallel]:
+    """`dask` is a scheduler's address, or "local". `shared` goes to a cluster only once.
+
+    `threads` suit work that releases Python's lock: they take no time to start.
+    """
+    check_jobs(jobs)
     with contextlib.ExitStack() as stack:
         if dask is not None:
             _join_cluster(stack, jobs, dask)
-            stack.enter_context(joblib.parallel_config(backend="dask", scatter=[shared]))
-        yield joblib.Parallel(n_jobs=jobs or -1, return_as="generator")
+            stack.enter_context(joblib.parallel_config(backend="dask", scatter=list(shared)))
+        prefer = "threads" if threads else None
+        yield joblib.Parallel(n_jobs=jobs or -1, prefer=prefer, return_as="generator")
+
+
+def check_jobs(jobs: int | None) -> None:
+    if jobs is not None and jobs < 1:
+        raise InputError(f"the work needs at least 1 job, not {jobs}")
 
 
 def _join_cluster(stack: contextlib.ExitStack, jobs: int | None, address: str) -> None:
