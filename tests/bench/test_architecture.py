@@ -54,8 +54,8 @@ OTHER = {
 
 
 def test_the_identity_is_the_same_in_every_release():
-    assert choose_core(make_network(4, 8, 3), 8).identity == 0
-    assert choose_core(dataclasses.replace(NETWORK, front_end=CODES), 2).identity == 1
+    assert choose_core(make_network(4, 8, 3), 8).identity == 0x994DA86D
+    assert choose_core(dataclasses.replace(NETWORK, front_end=CODES), 2).identity == 0xCC8F4EF7
 
 
 def test_every_field_of_a_network_and_every_option_changes_the_identity():

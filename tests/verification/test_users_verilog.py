@@ -135,6 +135,7 @@ def test_a_hung_or_stopped_design_names_the_cycle(
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))  # The log is kept.
     monkeypatch.setattr(process, "PATIENCE_SECONDS", 2)
     trap = f"integer n = 0; always @(posedge clk) if (n == 17) {action}; else n = n + 1;"
+    trap += " always @(posedge clk) if (n < 0) $stop;"  # Or Verilator would leave the trap out.
     with pytest.raises(ToolError, match=f"{what} in cycle 17; its log is ") as caught:
         simulate(CONFIG, STATE, SAMPLES, simulator, saved(adding(text, trap)))
     assert caught.value.exit_status == 1
