@@ -26,9 +26,10 @@ def test_bad_data_is_refused_without_waiting_for_the_build(monkeypatch):
         begun.set()
         released.wait(60)
         finished.set()
+        raise gateprop.ToolError("nothing was built")
 
     monkeypatch.setattr(cxxrtl, "_build", held_up)
-    with pytest.raises(gateprop.InputError, match="columns"):
+    with pytest.raises(gateprop.InputError, match="column"):
         gateprop.verify(gateprop.train("iris", epochs=0).model, "wine")
     assert begun.wait(60)
     assert not finished.is_set()

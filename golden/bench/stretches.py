@@ -22,6 +22,8 @@ class Stretch:
     state: State  # What the core holds at its start.
     refill: Samples  # The samples that the delay line holds then. They go first, unlearned.
     actions: list[Action]
+    is_first: bool = False
+    is_last: bool = False
 
 
 def split(core: Interface, state: State, script: Iterable[Action], size: int) -> Iterator[Stretch]:
@@ -31,7 +33,7 @@ def split(core: Interface, state: State, script: Iterable[Action], size: int) ->
     until the script itself has landed them, with a host request.
     """
     follower = _Follower(core, state)
-    stretch, count, may_cut = follower.begin(), 0, True
+    stretch, count, may_cut = replace(follower.begin(), is_first=True), 0, True
     for action in script:
         if not isinstance(action, Samples):
             stretch.actions.append(action)
@@ -47,7 +49,7 @@ def split(core: Interface, state: State, script: Iterable[Action], size: int) ->
             part = action[done : done + size - count if may_cut else None]
             stretch.actions.append(_with_own_rows(part))
             done, count = done + len(part), count + len(part)
-    yield stretch
+    yield replace(stretch, is_last=True)
 
 
 def _with_own_rows(samples: Samples) -> Samples:

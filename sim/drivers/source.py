@@ -16,6 +16,7 @@ ENCODING = "latin-1"  # Keeps every byte as it is.
 
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"', re.DOTALL)
 _READ_MEMORY = re.compile(r'\$readmem[hb]\s*\(\s*"([^"\n]+)"|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_NOT_HEX = re.compile(r"(?<!\S)(?!@?[0-9a-fxz_]+(?!\S))\S+", re.IGNORECASE)
 _MODULE = re.compile(r"\s+(\w+)([^;]*);(.*?)(?:\bendmodule\b|\Z)", re.DOTALL)
 
 
@@ -78,7 +79,11 @@ def _memories(text: str, folder: Path) -> dict[str, bytes]:
     for name in names:
         if ".." in Path(name).parts:
             raise InputError(f"the Verilog reads {name}: put that file in {folder} or below")
-    return {name: _read(folder / name) for name in names}
+    memories = {name: _read(folder / name) for name in names}
+    for name, content in memories.items():
+        if word := _NOT_HEX.search(_COMMENT_OR_STRING.sub(" ", content.decode(ENCODING))):
+            raise InputError(f"{folder / name} has {word[0][:20]!r} where a word in hex belongs")
+    return memories
 
 
 def _not_in(code: str, names: list[str]) -> list[str]:

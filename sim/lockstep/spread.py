@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import joblib
@@ -13,7 +13,7 @@ from gateprop.golden.bench.actions import Action, Load, Stalls
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.bench.stretches import Stretch, split
 from gateprop.golden.network.state import State
-from gateprop.sim.drivers.driver import Opener
+from gateprop.sim.drivers.driver import Driver, Opener
 from gateprop.sim.lockstep.compare import LockstepResult, compile_kernels, lockstep
 from gateprop.sim.lockstep.waveform import joined
 
@@ -35,23 +35,23 @@ def spread_lockstep(
     Each stretch has a simulation of its own, and ends in a read-back that must equal the next
     one's start. Cycles and samples count on from one stretch to the next.
     """
-    opener().close()  # Neither the build nor Numba's first compile counts in the seconds.
-    compile_kernels(core, state)
-    began, bench, whole = time.perf_counter(), _Bench(opener, core, stalls), _Whole(core)
+    bench, whole = _Bench(opener, core, stalls), _Whole(core)
     stretches = split(core, state, script, stretch_samples)
-    first_two = list(itertools.islice(stretches, 2))
-    wanted = itertools.takewhile(lambda _: whole.passed, itertools.chain(first_two, stretches))
+    first = next(stretches)
 
-    def in_turn() -> Iterator[tuple[State, LockstepResult]]:
-        for n, stretch in enumerate(wanted):
-            own = window and range(window.start - whole.cycles, window.stop - whole.cycles)
-            yield bench.run(stretch, n == 0, own, lambda done: progress(whole.samples + done))
+    def in_turn(stretch: Stretch, driver: Driver | None = None) -> tuple[State, LockstepResult]:
+        own = window and range(window.start - whole.cycles, window.stop - whole.cycles)
+        return bench.run(stretch, own, lambda done: progress(whole.samples + done), driver)
 
+    compile_kernels(core, state)  # Neither this nor a build counts in the seconds.
+    driver, began = opener(), time.perf_counter()
+    later = itertools.takewhile(lambda _: whole.passed, stretches)
     # Which stretch holds a window is known only once those before it have counted their cycles.
-    if window is not None or len(first_two) < 2:
-        results = in_turn()
+    if first.is_last or window is not None:
+        results = itertools.chain([in_turn(first, driver)], map(in_turn, later))
     else:
-        results = parallel(joblib.delayed(bench.run)(s, n == 0) for n, s in enumerate(wanted))
+        driver.close()
+        results = parallel(map(joblib.delayed(bench.run), itertools.chain([first], later)))
     for start, result in results:
         if whole.passed:
             whole.add(start, result)
@@ -68,19 +68,19 @@ class _Bench:
     def run(
         self,
         stretch: Stretch,
-        is_first: bool,
         window: range | None = None,
         progress: Callable[[int], None] | None = None,
+        opened: Driver | None = None,
     ) -> tuple[State, LockstepResult]:
         """The stretch's first state, and its result without the samples that refill the line."""
         core, state, refill = self.core, stretch.state, stretch.refill
-        with contextlib.closing(self.opener()) as driver:
-            load = [Load(state)] if driver.preloaded and not is_first else []
+        with contextlib.closing(opened or self.opener()) as driver:
+            load = [Load(state)] if driver.preloaded and not stretch.is_first else []
             script = [*load, refill, *stretch.actions]
             result = lockstep(
                 driver, core, state, script, stalls=self.stalls, window=window, progress=progress
             )
-        if result.passed and window is None and not is_first:
+        if result.passed and window is None and not stretch.is_first:
             result = replace(result, waveform=None)
         if not len(refill):
             return state, result

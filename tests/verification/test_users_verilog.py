@@ -74,7 +74,8 @@ def test_an_edited_weight_is_found_at_the_ports(simulator, text, saved):
     assert [(m.signal, m.sample, m.neuron) for m in result.mismatches] == [("result_data", 0, 0)]
 
 
-def test_contents_in_hex_files_are_read_from_beside_the_verilog(tmp_path):
+@pytest.mark.parametrize("simulator", ["icarus", "verilator"])
+def test_contents_in_hex_files_are_read_from_beside_the_verilog(simulator, tmp_path):
     config = LaneArchitecture(make_network(12, 3, 2), lanes=1)
     state, samples = random_state(config.network), [random_samples(config.network, 2, zeros=0)]
     for name, text in with_hex_files(to_verilog(build_core(config, state)), "a").items():
@@ -84,7 +85,7 @@ def test_contents_in_hex_files_are_read_from_beside_the_verilog(tmp_path):
 
     def mismatches(contents):
         bank.write_text(contents)
-        return simulate(config, state, samples, "icarus", tmp_path / "a.v").mismatches
+        return simulate(config, state, samples, simulator, tmp_path / "a.v").mismatches
 
     assert not mismatches(f"@1 // Out of order.\n{rest}@0 {first}")
     assert mismatches(f"7fff {rest}")
