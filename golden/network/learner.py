@@ -6,16 +6,14 @@ import numpy as np
 
 from gateprop.errors import InputError
 from gateprop.golden.network import fixed, many_rows
+from gateprop.golden.network.batches import BatchForward
 from gateprop.golden.network.packing import word_type
 from gateprop.golden.network.shape import Network
 from gateprop.golden.network.state import State, Weights, flatten, unflatten
 from gateprop.golden.network.workspace import borrowed, workspace
 from gateprop.golden.numbers.formats import quantize
 
-_BLOCK_VALUES = 1 << 14  # Inference works on blocks of rows that stay in the processor's cache.
-_FEWEST_BLOCK_ROWS = 256  # On fewer, BLAS gains nothing from a second core.
-_FEW_ROWS = 32
-_SPARSE = 0.6  # At most this share of the inputs is not zero.
+_FEW_ROWS = 16  # Fewer are answered one at a time, which needs no preparation.
 
 
 class Pass(NamedTuple):
@@ -35,6 +33,7 @@ class FixedLearner:
         self.saturated_inputs = 0
         self._seed, self._step = state.seed, state.step
         self._work = workspace(network, flatten(state.weights, word_type(network)))
+        self._batches: BatchForward | None = None  # Until the weights change.
 
     @property
     def weights(self) -> Weights:
@@ -63,6 +62,7 @@ class FixedLearner:
     ) -> Pass:
         """Learn from the rows in `order`. `rate` is one for all, or an array with each row's."""
         check_rows(self.network, inputs, targets, order, rate)
+        self._batches = None
         mistakes, corrections, error = many_rows.learn(
             self._work,
             inputs,
@@ -84,6 +84,7 @@ class FixedLearner:
         `many_rows` names the lessons.
         """
         check_rows(self.network, inputs, targets, lessons=lessons)
+        self._batches = None
         sums, outputs = np.empty((2, *targets.shape), np.int64)
         word, seed, step = raw_rate(self.network, rate), self._seed, self._step
         many_rows.follow(
@@ -95,6 +96,7 @@ class FixedLearner:
     def settle(self) -> None:
         """Land the updates that are still waiting, as a host's request does in hardware."""
         if self.network.update_delay:
+            self._batches = None
             fixed.settle(self._work)
 
     def infer(
@@ -103,37 +105,16 @@ class FixedLearner:
         """The last layer's raw sums and outputs, with the present weights or with `weights`."""
         check_rows(self.network, inputs)
         sums, outputs = np.empty((2, len(inputs), self.network.outputs), np.int64)
-        sample = inputs[:: len(inputs) // 16 + 1]
-        if len(inputs) < _FEW_ROWS or np.count_nonzero(sample) <= _SPARSE * sample.size:
-            flat = self._work.weights
-            work = borrowed(self._work, flatten(weights, flat.dtype) if weights else flat)
-            words = np.ascontiguousarray(inputs, work.weights.dtype)
-            many_rows.answer(work, words, sums, outputs)
+        words = np.ascontiguousarray(inputs, self._work.weights.dtype)
+        if len(inputs) < _FEW_ROWS:
+            flat = flatten(weights, words.dtype) if weights else self._work.weights
+            many_rows.answer(borrowed(self._work, flat), words, sums, outputs)
+        elif weights:
+            BatchForward(self.network, weights).answer(words, sums, outputs)
         else:
-            self._infer_by_blas(inputs, weights or self.weights, sums, outputs)
+            batches = self._batches = self._batches or BatchForward(self.network, self.weights)
+            batches.answer(words, sums, outputs)
         return sums, outputs
-
-    def _infer_by_blas(
-        self, inputs: np.ndarray, weights: Weights, sums: np.ndarray, outputs: np.ndarray
-    ) -> None:
-        """Faster than one row at a time, unless that can skip many zeros."""
-        network, work = self.network, self._work
-        # Integers of up to 53 bits are exact in float64, in which BLAS multiplies much faster.
-        exact = np.float64 if max(map(network.sum_bits, network.matrices)) <= 53 else np.int64
-        matrices = [matrix[1:].astype(exact) for matrix in weights]
-        biases = [w[0] * bias for w, bias in zip(weights, work.matrices["bias_input"], strict=True)]
-        block = max(_BLOCK_VALUES // max(network.shape), _FEWEST_BLOCK_ROWS)
-        for first in range(0, len(inputs), block):
-            values = rows = inputs[first : first + block].astype(exact)
-            for index, layer in enumerate(work.layers):
-                products = values @ matrices[index]
-                if network.linear and index == len(work.layers) - 1:
-                    linear = (rows @ matrices[-1]).astype(np.int64) + biases[-1]
-                    shift = network.linear_shift
-                    products += linear >> shift if shift >= 0 else linear << -shift
-                totals, values = np.empty(products.shape, np.int64), np.empty_like(products)
-                many_rows.finish_rows(products, biases[index], layer, work.tables, totals, values)
-            sums[first : first + block], outputs[first : first + block] = totals, values
 
     def predict(self, real_inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`infer`, in real numbers."""

@@ -81,16 +81,11 @@ def _answer_row(work: Workspace, inputs: np.ndarray, sums: np.ndarray, outputs: 
 
 @kernel
 def finish_rows(
-    products: np.ndarray,
-    biases: np.ndarray,
-    layer: np.record,
-    tables: np.ndarray,
-    sums: np.ndarray,
-    outputs: np.ndarray,
+    sums: np.ndarray, biases: np.ndarray, layer: np.record, tables: np.ndarray, outputs: np.ndarray
 ) -> None:
-    """The rest of a layer's forward pass, for rows whose matrix `products` are known."""
-    for n in range(len(products)):
-        row_products, row_sums = products[n], sums[n]
+    """The rest of a layer's forward pass, for rows whose `sums` lack only the biases."""
+    for n in range(len(sums)):
+        row_sums = sums[n]
         for j in range(len(biases)):
-            row_sums[j] = np.int64(row_products[j]) + biases[j]
+            row_sums[j] += biases[j]
         fixed.activate_all(row_sums, layer, tables, outputs[n])

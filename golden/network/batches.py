@@ -1,0 +1,90 @@
+"""The forward pass for many rows at once, a layer at a time. Its sums are those of `fixed`."""
+
+import numpy as np
+
+from gateprop.golden.jit import kernel
+from gateprop.golden.network import many_rows
+from gateprop.golden.network.layers import Stage
+from gateprop.golden.network.packing import pack, word_type
+from gateprop.golden.network.shape import Network
+from gateprop.golden.network.state import Weights
+
+_BLOCK_VALUES = 1 << 14  # Blocks of rows stay in the processor's cache.
+_FEWEST_BLOCK_ROWS = 256  # On fewer, BLAS gains nothing from a second core.
+
+
+class BatchForward:
+    def __init__(self, network: Network, weights: Weights) -> None:
+        self._network = network
+        self._records, self._tables, _ = pack(network)
+        self._matrices = [
+            _Matrix(network, stage, raw)
+            for stage, raw in zip(network.matrices, weights, strict=True)
+        ]
+        self._biases = [
+            raw[0] * bias for raw, bias in zip(weights, self._records["bias_input"], strict=True)
+        ]
+
+    def answer(self, inputs: np.ndarray, sums: np.ndarray, outputs: np.ndarray) -> None:
+        """Fill in the last layer's `sums` and `outputs` for each row."""
+        network, last = self._network, len(self._network.layers) - 1
+        block = max(_BLOCK_VALUES // max(network.shape), _FEWEST_BLOCK_ROWS)
+        for first in range(0, len(inputs), block):
+            values = rows = inputs[first : first + block]
+            for index in range(last + 1):
+                totals = self._matrices[index].times(values)
+                if network.linear and index == last:
+                    linear = self._matrices[-1].times(rows) + self._biases[-1]
+                    shift = network.linear_shift
+                    totals += linear >> shift if shift >= 0 else linear << -shift
+                values = np.empty(totals.shape, inputs.dtype)
+                layer = self._records[index]
+                many_rows.finish_rows(totals, self._biases[index], layer, self._tables, values)
+            sums[first : first + block], outputs[first : first + block] = totals, values
+
+
+class _Matrix:
+    """A layer's weights without the bias, in the fastest type whose sums are exact."""
+
+    def __init__(self, network: Network, stage: Stage, raw: np.ndarray) -> None:
+        largest_sum = stage.input_peak * int(np.abs(raw[1:], dtype=np.int64).sum(axis=0).max())
+        self._is_narrow = word_type(network) is np.int16 and largest_sum < 1 << 31
+        if self._is_narrow:
+            self._weights = np.ascontiguousarray(raw[1:].T, np.int16)
+        else:  # Integers of up to 53 bits are exact in float64, in which BLAS multiplies fast.
+            self._weights = raw[1:].astype(np.float64 if largest_sum < 1 << 53 else np.int64)
+
+    def times(self, values: np.ndarray) -> np.ndarray:
+        if not self._is_narrow:
+            return (values.astype(self._weights.dtype) @ self._weights).astype(np.int64)
+        sums = np.empty((len(values), len(self._weights)), np.int64)
+        _multiply_narrow(values, self._weights, sums)
+        return sums
+
+
+@kernel
+def _multiply_narrow(values: np.ndarray, neurons: np.ndarray, sums: np.ndarray) -> None:
+    """`sums[n, j] = sum(values[n] * neurons[j])`, in 32 bits.
+
+    It takes four rows and two neurons at once, to spare loads. At an odd end the last repeats.
+    """
+    last_row, last_neuron = len(values) - 1, len(neurons) - 1
+    for a in range(0, len(values), 4):
+        b, c, d = min(a + 1, last_row), min(a + 2, last_row), min(a + 3, last_row)
+        xa, xb, xc, xd = values[a], values[b], values[c], values[d]
+        for j in range(0, len(neurons), 2):
+            k = min(j + 1, last_neuron)
+            wj, wk = neurons[j], neurons[k]
+            aj = bj = cj = dj = ak = bk = ck = dk = np.int32(0)
+            for i in range(len(wj)):
+                aj, ak = _add_product(aj, xa[i], wj[i]), _add_product(ak, xa[i], wk[i])
+                bj, bk = _add_product(bj, xb[i], wj[i]), _add_product(bk, xb[i], wk[i])
+                cj, ck = _add_product(cj, xc[i], wj[i]), _add_product(ck, xc[i], wk[i])
+                dj, dk = _add_product(dj, xd[i], wj[i]), _add_product(dk, xd[i], wk[i])
+            sums[a, j], sums[b, j], sums[c, j], sums[d, j] = aj, bj, cj, dj
+            sums[a, k], sums[b, k], sums[c, k], sums[d, k] = ak, bk, ck, dk
+
+
+@kernel
+def _add_product(total: np.int32, value: np.int16, weight: np.int16) -> np.int32:
+    return np.int32(total + np.int32(value) * np.int32(weight))
