@@ -15,6 +15,7 @@ from gateprop.data.arrays import read_memory
 from gateprop.data.examples import row_blocks
 from gateprop.data.input_values import in_parallel
 from gateprop.data.notes import warn
+from gateprop.defaults.update_delay import rate_for_delay
 from gateprop.errors import InputError
 from gateprop.files import MODEL, PathLike, check_outputs, write_files
 from gateprop.golden.bench.architecture import Architecture
@@ -121,6 +122,13 @@ class Model:
     def core(self, lanes: int | None = None, **options: Any) -> Architecture:
         """Hardware for this model. `options` are the others of `CoreOptions`."""
         return choose_core(self.network, native(lanes), **options)
+
+    def for_core(self, core: Architecture) -> "Model":
+        """The model as it goes on learning in `core`: with its delay, and at a rate to suit."""
+        delays = self.network.update_delay, core.network.update_delay
+        share = min(rate_for_delay(1, delays[1]) / rate_for_delay(1, delays[0]), 1)
+        plan = replace(self.plan, rate=self.plan.rate * share)
+        return replace(self, network=core.network, plan=plan)
 
     def predict(self, data: Source, **options: Unpack[ReadingOptions]) -> np.ndarray:
         """One answer for each row, in the user's own labels or units: what the hardware gives."""

@@ -135,7 +135,23 @@ class EpochOptions(TypedDict, total=False):
         "passes over the training rows", between=(0, MAX_EPOCHS), estimators=_ALL)]
 
 
-class CoreOptions(TypedDict, total=False):
+class CoreKindOptions(TypedDict, total=False):
+    """The arguments of `Model.core` that change what is learned, and so belong to training too."""
+
+    core: Annotated[str | None, Option(
+        "lanes is small, and pipelined takes a sample on every clock (default: lanes)",
+        choices=("lanes", "pipelined"))]
+    interval: Annotated[int | None, Option(
+        "clocks between the pipelined core's samples; more need less logic (default: 1)")]
+    update_delay: Annotated[int | None, Option(
+        "samples by which its updates land late (default: the least that keeps the interval)",
+        metavar="D")]
+    deltas: Annotated[str | None, Option(
+        "powers of two need no multiplier (default: those, if updates land late)",
+        choices=("exact", "power-of-two"))]
+
+
+class CoreOptions(CoreKindOptions, total=False):
     """Arguments of `Model.core`."""
 
     lanes: Annotated[int | None, Option(
@@ -150,7 +166,7 @@ class CoreOptions(TypedDict, total=False):
 # fmt: on
 
 
-class TrainOptions(DataOptions, RecipeOptions, total=False):
+class TrainOptions(DataOptions, RecipeOptions, CoreKindOptions, total=False):
     pass
 
 

@@ -20,13 +20,17 @@ from gateprop.defaults.signal_parts import with_front_end
 from gateprop.defaults.table_facts import TableFacts
 from gateprop.errors import InputError
 from gateprop.files import PathLike
+from gateprop.golden.choose_core import choose_core
 from gateprop.golden.learning.epochs import Fit, fit, reaches_goal
+from gateprop.golden.learning.plan import Plan
 from gateprop.golden.network.learner import FixedLearner
 from gateprop.golden.network.reference import FloatLearner
+from gateprop.golden.network.shape import Network
 from gateprop.golden.network.state import State, Weights
 from gateprop.golden.network.workspace import SATURATION_KINDS, WEIGHT
 from gateprop.model import Model, as_model
 from gateprop.options import (
+    CoreKindOptions,
     DataOptions,
     RecipeOptions,
     TrainOptions,
@@ -108,12 +112,14 @@ def prepare(
     refuse_unknown(TrainOptions, options)
     choices = only(RecipeOptions, options)
     fault_score = choices.pop("fault_score", None)
+    hardware = {name: v for name, v in only(CoreKindOptions, options).items() if v is not None}
     if resume is not None:
         model, known = as_model(resume), declared(RecipeOptions)
         if fixed_already := {name for name in choices if not known[name][1].resumable}:
             raise InputError(f"a model that goes on training keeps its {min(fixed_already)}")
         changes = {name: value for name, value in choices.items() if value is not None}
         # Training rows are healthy ones, however they score at first.
+        model = model.for_core(model.core(**hardware)) if hardware else model
         model = resumed_with(model, **changes).with_fault_score(0)
         dataset = as_dataset(data, encoding=model.encoding, **only(DataOptions, options))
         real = model.latest.real_weights
@@ -122,8 +128,16 @@ def prepare(
     recipe = Recipe(**choices)
     dataset = as_dataset(data, bipolar=recipe.bipolar, **only(DataOptions, options))
     facts = facts_of(dataset, recipe)
-    network, plan = design(recipe, facts)
-    network = with_front_end(network, dataset.encoding)
+
+    def designed(delay: int) -> tuple[Network, Plan]:
+        network, plan = design(recipe, facts, delay)
+        network = with_front_end(network, dataset.encoding)
+        return choose_core(network, **hardware).network, plan
+
+    # The delay follows from the shape, and then the rate and the formats from the delay.
+    network, plan = designed(0)
+    if network.update_delay:
+        network, plan = designed(network.update_delay)
 
     def start_at(real: Weights) -> Start:
         pairs = zip(network.matrices, real, strict=True)

@@ -1,8 +1,12 @@
 """The one place where the user's options become an `Architecture`."""
 
+from dataclasses import replace
+
+from gateprop.errors import InputError
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.network.shape import Network
+from gateprop.golden.pipelined.architecture import PipelinedArchitecture
 
 DEFAULT_LANES = 8
 
@@ -11,13 +15,41 @@ def choose_core(
     network: Network,
     lanes: int | None = None,
     *,
+    core: str | None = None,
+    interval: int | None = None,
+    update_delay: int | None = None,
+    deltas: str | None = None,
     inference_only: bool = False,
     skip_zeros: bool = True,
     single_port: bool = False,
     live: bool | None = None,
 ) -> Architecture:
-    """By default it has 8 lanes, or as many as can be kept busy."""
+    """The core's own `network` may differ from the model's, in its update delay and its deltas.
+
+    By default it is the lane core, with 8 lanes or as many as can be kept busy.
+    """
+    wants_pipeline = interval is not None or bool(update_delay)
+    core = core or ("pipelined" if wants_pipeline else "lanes")
+    live = network.is_for_signals if live is None else live
+    # A model that was trained with a delay has had its deltas chosen for a pipeline already.
+    saves_multipliers = core == "pipelined" and update_delay != 0 and not network.update_delay
+    powers = (
+        deltas == "power-of-two" if deltas else saves_multipliers or network.power_of_two_deltas
+    )
+    network = replace(network, power_of_two_deltas=powers, update_delay=0)
+
+    if core == "pipelined":
+        if lanes is not None:
+            raise InputError("the pipelined core has no lanes: its size is set by the interval")
+        if single_port:
+            raise InputError("only the lane core has single-port banks")
+        interval = 1 if interval is None else interval
+        pipeline = PipelinedArchitecture(network, interval, not inference_only, live)
+        return pipeline.with_delay(0 if inference_only else update_delay)
+    if core != "lanes":
+        raise InputError(f"the core is one of lanes, pipelined, not {core!r}")
+    if wants_pipeline:
+        raise InputError("only the pipelined core has an interval and an update delay")
     if lanes is None:
         lanes = min(DEFAULT_LANES, max(network.shape[1:]))
-    live = network.is_for_signals if live is None else live
     return LaneArchitecture(network, lanes, not inference_only, skip_zeros, single_port, live)

@@ -5,11 +5,14 @@ from amaranth.lib import wiring
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.network.state import State
+from gateprop.golden.pipelined.architecture import PipelinedArchitecture
 from gateprop.hdl.emit.verilog import Label
 from gateprop.hdl.inventory import Inventory
 from gateprop.hdl.lanes.core import Core
 from gateprop.hdl.lanes.inventory import lane_inventory
 from gateprop.hdl.lib.outside import about, core_ports
+from gateprop.hdl.pipelined.core import PipelinedCore
+from gateprop.hdl.pipelined.inventory import pipelined_inventory
 
 _RULES = "A beat passes on a rising edge of `clk` where its `valid` and `ready` are both high."
 
@@ -27,6 +30,8 @@ def build_core(core: Architecture, state: State | None = None) -> wiring.Compone
 def _build(core: Architecture, state: State | None) -> wiring.Component:
     if isinstance(core, LaneArchitecture):
         return Core(core, state)
+    if isinstance(core, PipelinedArchitecture):
+        return PipelinedCore(core, state)
     raise TypeError(f"no hardware is known for {type(core).__name__}")
 
 
@@ -34,4 +39,6 @@ def inventory_of(core: Architecture) -> Inventory:
     """What that component is made of, without building it."""
     if isinstance(core, LaneArchitecture):
         return lane_inventory(core)
+    if isinstance(core, PipelinedArchitecture):
+        return pipelined_inventory(core)
     raise TypeError(f"no inventory is known for {type(core).__name__}")

@@ -13,6 +13,7 @@ class Memory(NamedTuple):
     width: int
     writable: bool = True
     single_port: bool = False
+    at_once: bool = False  # It is read with no clock, which block RAM cannot be.
 
 
 @dataclass(frozen=True, kw_only=True)

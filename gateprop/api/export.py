@@ -42,7 +42,8 @@ def export(
     """
     refuse_unknown(CoreOptions, options)
     inputs, model = [model], as_model(model)
-    design = Design(model, model.core(**options), module, bus, clock_mhz)
+    core = model.core(**options)
+    design = Design(model.for_core(core), core, module, bus, clock_mhz)
     check_folder(output, ["Makefile"], inputs)
     files = design_files(design)
     check_folder(output, files, inputs)

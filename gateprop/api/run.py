@@ -105,6 +105,7 @@ def run(
     check_folder(output, folder_files(), inputs)
     start = prepare(data, resume, **only(TrainOptions, options))
     core = start.model.core(**only(CoreOptions, options))
+    start = replace(start, model=start.model.for_core(core))
     if not core.learning:
         raise InputError("`run` trains in the hardware; `export` makes an inference-only core")
     stalls, first_state = Stalls.random(stall, start.model.state.seed), start.model.latest_state

@@ -57,6 +57,7 @@ def verify(
     check_jobs(jobs)
     model = as_model(model)
     core, stalls = model.core(**only(CoreOptions, options)), Stalls.random(stall, model.state.seed)
+    model = model.for_core(core)
     sim = sim or ("icarus" if verilog else "cxxrtl")
     if samples is not None and samples < 1:
         raise InputError(f"at least 1 sample must be checked, not {samples}")

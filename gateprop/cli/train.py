@@ -9,7 +9,7 @@ import argparse
 from gateprop.cli import arguments
 from gateprop.cli.console import Console, Reply, labelled
 from gateprop.cli.findings import training_rows
-from gateprop.options import TrainOptions
+from gateprop.options import CoreKindOptions, TrainOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-float", action="store_true", help="skip the float comparison")
     arguments.add_resume(parser)
     arguments.add_recipe(parser)
+    arguments.add_options(parser, CoreKindOptions, "hardware")
 
 
 def execute(args: argparse.Namespace, console: Console) -> Reply:

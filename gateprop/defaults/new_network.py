@@ -26,9 +26,9 @@ from gateprop.golden.numbers.formats import Format
 DEAD_ZONE = 1 / 16
 
 
-def design(recipe: Recipe, facts: TableFacts) -> tuple[Network, Plan]:
+def design(recipe: Recipe, facts: TableFacts, update_delay: int = 0) -> tuple[Network, Plan]:
     topology = choose_topology(recipe, facts)
-    plan = choose_plan(recipe, facts, topology)
+    plan = choose_plan(recipe, facts, topology, update_delay)
     return _network(recipe, facts, topology, plan), plan
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from gateprop.defaults.choices import Recipe
 from gateprop.defaults.table_facts import TableFacts
 from gateprop.defaults.topology import Topology
+from gateprop.defaults.update_delay import rate_for_delay
 from gateprop.golden.learning.plan import Plan
 from gateprop.golden.network.activations import Activation
 from gateprop.golden.network.shape import Loss
@@ -14,7 +15,7 @@ from gateprop.golden.network.shape import Loss
 RATE_FALL = 5  # Over the planned epochs, the rate falls to 1 / (1 + this) of its start.
 
 
-def choose_plan(recipe: Recipe, facts: TableFacts, topology: Topology) -> Plan:
+def choose_plan(recipe: Recipe, facts: TableFacts, topology: Topology, update_delay: int) -> Plan:
     rows = facts.rows
     if recipe.perceptron:
         epochs = int(np.clip(1_000_000 // rows, 10, 1000))
@@ -28,8 +29,9 @@ def choose_plan(recipe: Recipe, facts: TableFacts, topology: Topology) -> Plan:
         samples = int(np.clip(150 * rows, 10_000, 30_000)) * (2 if facts.regression else 1)
         epochs = max(min(samples // rows, 1000), min(1_000_000 // rows, 40), 4)
         decay, goal = RATE_FALL / epochs, 0.0
+    rate = rate_for_delay(_default_rate(facts, topology), update_delay)
     return Plan(
-        rate=recipe.rate or float(f"{_default_rate(facts, topology):.2g}"),
+        rate=recipe.rate or float(f"{rate:.2g}"),
         decay=decay if recipe.decay is None else recipe.decay,
         epochs=epochs,
         goal=goal,

@@ -62,6 +62,7 @@ class Architecture(Interface):
     def options(self) -> dict[str, Any]:
         """What makes `choose_core` give this core again, from its model's network."""
         options = self.settings | ({} if self.learning else {"inference_only": True})
+        options["deltas"] = "power-of-two" if self.network.power_of_two_deltas else "exact"
         return options | ({} if self.live == self.network.is_for_signals else {"live": self.live})
 
     @property

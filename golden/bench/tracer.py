@@ -219,5 +219,6 @@ class Tracer(abc.ABC):
         self.recent.clear()
         self._line[:] = 0
         self.after_reset(reset + 1)
-        if np.any(action.samples.learn):
+        # A sample that only asks for an answer may still bring an earlier one's update with it.
+        if np.any(action.samples.learn) or self.state.weights_sha256 != before.weights_sha256:
             yield from self._requests(load=before)

@@ -96,6 +96,11 @@ class Stage(Layer):
         return ((self.leak << (self.slope_frac + 1) >> LEAK_FRAC) + 1) >> 1
 
     @property
+    def has_plain_slope(self) -> bool:
+        """Whether its slope is always 0 or 1, so that multiplying by it takes no multiplier."""
+        return not self.activation.has_table and self.leak_slope in (0, 1 << self.slope_frac)
+
+    @property
     def table_frac(self) -> int:
         """Precision of the table. tanh(z) is 2 * sigmoid(2 * z) - 1, so it needs a bit more."""
         return self.output.frac + self._is_stretched

@@ -24,6 +24,11 @@ def index_bits(count: int) -> int:
     return max(1, (count - 1).bit_length())
 
 
+def tree_latency(count: int) -> int:
+    """Clocks that hardware takes to combine `count` values: one for up to 4, two for up to 16."""
+    return ((count - 1).bit_length() + 1) // 2
+
+
 @dataclass(frozen=True)
 class Format:
     """A two's complement word whose raw value r stands for r / 2**frac."""

@@ -26,5 +26,5 @@ def rounding_fraction(network: Network, key: Value, layer: Value, row: Value) ->
     """
     if network.rounding is not Rounding.DITHER:
         return Const((network.rounding is Rounding.NEAREST) << (BITS - 1), BITS)
-    salt = select(layer, [(stage.index * LAYER_SALT) & MASK for stage in network.stages])
+    salt = select(layer, [(stage.index * LAYER_SALT) & MASK for stage in network.matrices])
     return (key ^ salt ^ Cat(Const(0, BITS - len(row)), row[::-1]))[:BITS]

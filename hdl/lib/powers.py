@@ -23,7 +23,7 @@ def magnitude(value: Value) -> Value:
 def nearest_power(size: Value, negative: Value | None = None) -> Value:
     """The code of the power nearest to the unsigned `size`; ties go up.
 
-    `size` must be at most `2**(len(size) - 1)`, as a `magnitude` is.
+    It is at most `2**(len(size) - 1)`, which no `magnitude` passes.
     """
     # Two ones in a row at the top round up, just as if the bit above them were set.
     rounded = (size | (size & size.shift_left(1)).shift_left(1))[: len(size)]

@@ -5,22 +5,18 @@ from collections.abc import Callable, Sequence
 
 from amaranth.hdl import Module, Signal, Value
 
-from gateprop.hdl.lib.clocked import register
+from gateprop.golden.numbers.formats import tree_latency
+from gateprop.hdl.lib.clocked import delay, register
 
 
-def tree_latency(count: int) -> int:
-    """Clocks that a tree takes over `count` values: one for up to 4, two for up to 16."""
-    return ((count - 1).bit_length() + 1) // 2
-
-
-def sum_tree(m: Module, terms: Sequence[Value], name: str) -> Value:
-    """The exact sum, `tree_latency` clocks later."""
+def sum_tree(m: Module, terms: Sequence[Value], name: str, *, reset: bool = False) -> Value:
+    """The exact sum, `tree_latency` clocks later. With `reset`, a reset drops sums on their way."""
     for level in range(tree_latency(len(terms))):
         pairs = _in_pairs(terms, operator.add)
         if len(pairs) > 1:
             pairs = [_kept(m, pair, f"{name}{level}_pair{n}") for n, pair in enumerate(pairs)]
         fours = _in_pairs(pairs, operator.add)
-        terms = [register(m, four, f"{name}{level}_{n}") for n, four in enumerate(fours)]
+        terms = [delay(m, v, 1, f"{name}{level}_{n}", reset=reset) for n, v in enumerate(fours)]
     return terms[0]
 
 

@@ -5,9 +5,10 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from gateprop.golden.network.shape import Network
+from gateprop.golden.numbers.formats import tree_latency
 from gateprop.hdl.lib.clocked import delay, register
 from gateprop.hdl.lib.selection import is_less, or_zero
-from gateprop.hdl.lib.trees import sum_tree, tree_latency
+from gateprop.hdl.lib.trees import sum_tree
 
 
 class Score(wiring.Component):

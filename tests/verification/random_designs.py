@@ -1,13 +1,17 @@
 """Whole random designs. Hypothesis supplies the `Random` in tests, and a seed does in the soak."""
 
 import contextlib
+from dataclasses import replace
 
 import numpy as np
 
 from gateprop.errors import InputError
 from gateprop.golden.lanes.architecture import LaneArchitecture
+from gateprop.golden.network.front_end import FrontEnd, Scaling
+from gateprop.golden.network.layers import LinearPath
 from gateprop.golden.network.shape import Activation, Layer, Loss, Network, Rounding
 from gateprop.golden.numbers.formats import Format
+from gateprop.golden.pipelined.architecture import PipelinedArchitecture
 from gateprop.sim.lockstep.compare import lockstep
 from gateprop.sim.lockstep.stress import stress_script, stress_stalls, stress_state
 
@@ -23,6 +27,17 @@ def random_config(random, largest=6):
         skip_zeros=not _one_in(random, 4),
         single_port=_one_in(random, 4),
     )
+
+
+def random_pipeline(random, largest=6):
+    """Intervals that divide the layers, do not, or exceed them; delays around the least."""
+    network = with_options(random, _network(random, largest))
+    interval = random.randint(1, random.choice([1, 3, largest + 1, (largest + 1) * largest + 4]))
+    learning, live = not _one_in(random, 8), network.is_for_signals != _one_in(random, 4)
+    core = PipelinedArchitecture(network, interval, learning, live)
+    least = core.schedule.least_delay
+    delays = [least, least, 0, random.randint(0, least), least + random.randint(1, 9)]
+    return core.with_delay(random.choice(delays) * learning)
 
 
 def start_state(config, seed):
@@ -57,6 +72,74 @@ def _network(random, largest):
                 bias=not _one_in(random, 4),
                 margin=random.randint(1, 1 << random.randint(0, 20)) if has_margin else 0,
             )
+
+
+def with_options(random, network):
+    """Each of the choices for learning and for signals, now and then."""
+    for option in (_reconstructing, _with_linear_path, _with_front_end, _with_levels, _taught):
+        # Some draws clash with the formats, so a few are tried.
+        for _ in range(5 * (option is _taught or _one_in(random, 3))):
+            with contextlib.suppress(InputError):
+                network = option(random, network)
+                break
+    return network
+
+
+def _with_last(network, **changes):
+    last = replace(network.layers[-1], **changes)
+    return replace(network, layers=(*network.layers[:-1], last), margin=0)
+
+
+def _reconstructing(random, network):
+    if _one_in(random, 2):
+        return network
+    word = Format(network.input.width + random.randint(0, 2), network.input.frac)
+    network = replace(_with_last(network, neurons=network.inputs, output=word), reconstruct=True)
+    fault = random.randrange(1 << random.randint(0, network.score_bits))
+    return replace(network, fault_score=fault)
+
+
+def _with_linear_path(random, network):
+    path = LinearPath(
+        weight=_format(random), gain_shift=random.randint(0, 6), rate_shift=random.randint(-3, 3)
+    )
+    return replace(_with_last(network, activation=Activation.LINEAR, parameter=None), linear=path)
+
+
+def _with_front_end(random, network):
+    taps = random.choice([n for n in range(1, network.inputs + 1) if network.inputs % n == 0])
+    if _one_in(random, 3):
+        return replace(network, front_end=FrontEnd(taps=taps))
+    bits = random.randint(2, 16)
+
+    def scalings(count):
+        reach = (1 << random.randint(0, bits - 1)) - 1
+        draws = ((random.randint(-reach, reach), random.randint(-6, 6)) for _ in range(count))
+        return tuple(Scaling(*draw) for draw in draws)
+
+    inputs, targets = network.inputs // taps, network.outputs * _one_in(random, 2)
+    front_end = FrontEnd(
+        taps=taps, code_bits=bits, inputs=scalings(inputs), targets=scalings(targets)
+    )
+    return replace(network, front_end=front_end)
+
+
+def _with_levels(random, network):
+    front_end = network.front_end
+    bits = front_end.code_bits if front_end.targets else network.layers[-1].output.width
+    reach = 1 << random.randint(1, bits - 1)
+    levels = {random.randrange(-reach, reach) for _ in range(random.randint(1, 5))}
+    return replace(network, levels=tuple(sorted(levels)))
+
+
+def _taught(random, network):
+    zone = random.randrange(1 << random.randint(0, network.layers[-1].output.width - 1))
+    return replace(
+        network,
+        power_of_two_deltas=_one_in(random, 2),
+        frozen=random.randrange(len(network.layers)) * _one_in(random, 3),
+        dead_zone=zone * _one_in(random, 3),
+    )
 
 
 def _layer(random, largest):

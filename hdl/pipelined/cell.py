@@ -1,0 +1,92 @@
+"""A cell's weights, and the logic that moves them."""
+
+from collections.abc import Sequence
+
+from amaranth.hdl import Module, Mux, Shape, Signal, Value, signed
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from gateprop.golden.network.layers import Stage
+from gateprop.golden.network.shape import Network
+from gateprop.golden.numbers import dither
+from gateprop.golden.numbers.formats import index_bits
+from gateprop.hdl.lib.clocked import delay, register
+from gateprop.hdl.lib.ram import add_ram
+from gateprop.hdl.lib.rounding import saturate
+from gateprop.hdl.lib.selection import or_zero
+from gateprop.hdl.lib.update import moved_weight
+from gateprop.hdl.pipelined.deltas import delta_shape, delta_word, times_delta
+
+_DEEPEST_FAST_BANK = 16  # A deeper one may be block RAM, which answers too slowly to feed an adder.
+
+
+def read_latency(slots: int) -> int:
+    """Clocks from asking for a slot's weight to moving it."""
+    return 1 + (slots > _DEEPEST_FAST_BANK)
+
+
+class Cell(wiring.Component):
+    """Holds a weight for each slot. On each clock it moves one, writes it back and shows it.
+
+    Clocks count from the one on which the weight is moved. A cell with one slot has no ports to
+    read or write a slot, and one that does not learn has none for the update.
+
+    read, read_slot    in   at minus `read_latency`: fetch this slot's weight
+    value, delta       in   at -1: the update's factors. A zero delta leaves the weight as it is
+    fraction           in   at 0: what the update adds before it is cut
+    write, write_slot  in   at 0: keep the moved weight
+    overwrite, word    in   at 0: keep `word` in its place
+    weight, saturated  out  at 1: the moved weight, and whether it had to be held
+
+    A `value_shape` of one bit is the bias input, which is 1 or 0. `None` means no learning.
+    """
+
+    def __init__(
+        self, network: Network, stage: Stage, weights: Sequence[int], value_shape: Shape | None
+    ) -> None:
+        self._network, self._stage, self._weights = network, stage, weights
+        self._learns = value_shape is not None
+        word, slot = signed(stage.weight.width), index_bits(len(weights))
+        members = {"overwrite": In(1), "word": In(word), "weight": Out(word)}
+        if len(weights) > 1:
+            members |= {"read": In(1), "read_slot": In(slot), "write_slot": In(slot)}
+            members |= {"write": In(1)}
+        if self._learns:
+            members |= {"value": In(value_shape), "delta": In(delta_shape(network, stage))}
+            members |= {"fraction": In(dither.BITS), "saturated": Out(1)}
+        super().__init__(members)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        shape, slots = self.weight.shape(), len(self._weights)
+        if slots == 1:
+            stored = Signal(shape, name="stored", init=self._weights[0], reset_less=True)
+            m.d.sync += stored.eq(Mux(self.overwrite, self.word, self._moved(m, stored)))
+            m.d.comb += self.weight.eq(stored)
+            return m
+
+        read, write = add_ram(m, "bank", shape, slots, self._weights)
+        moved = self._moved(m, delay(m, read.data, read_latency(slots) - 1, "fetched"))
+        m.d.comb += [
+            read.en.eq(self.read),
+            read.addr.eq(self.read_slot),
+            write.en.eq(self.write | self.overwrite),
+            write.addr.eq(self.write_slot),
+            write.data.eq(Mux(self.overwrite, self.word, moved) if self._learns else self.word),
+            self.weight.eq(register(m, moved, "moved")),
+        ]
+        return m
+
+    def _moved(self, m: Module, weight: Value) -> Value:
+        if not self._learns:
+            return weight
+        network, stage = self._network, self._stage
+        if len(self.value) == 1:
+            delta = delta_word(network, stage, or_zero(self.value, self.delta))
+            change, carry = register(m, delta, "change").shift_left(stage.input.frac), None
+        else:
+            change, carry = times_delta(m, network, stage, self.value, self.delta, "change")
+        exact = moved_weight(weight, change, self.fraction, stage.update_shift, carry)
+        held, saturated = saturate(exact, stage.weight.width)
+        m.d.comb += self.saturated.eq(register(m, saturated, "was_held"))
+        return held

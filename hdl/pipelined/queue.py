@@ -1,0 +1,61 @@
+"""A queue whose users know, from the schedule, that it is never empty or full."""
+
+from collections.abc import Sequence
+
+from amaranth.hdl import Assert, Cat, Module, Shape, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from gateprop.golden.numbers.formats import index_bits
+from gateprop.golden.pipelined.schedule import QUEUE_LATENCY
+from gateprop.hdl.lib.clocked import register
+from gateprop.hdl.lib.ram import add_ram
+from gateprop.hdl.lib.selection import or_zero
+from gateprop.hdl.pipelined.relay import flag
+
+
+class Queue(wiring.Component):
+    """Holds up to `depth` entries, each with a value of every one of `shapes`.
+
+    push   in   `tail` joins the queue. It can be popped from the next clock on
+    tail*  in   the entry's values
+    pop    in   the oldest entry leaves
+    head*  out  its values, `latency` clocks later. They stay, or with `fleeting` turn to zero
+    """
+
+    latency = QUEUE_LATENCY
+
+    def __init__(self, shapes: Sequence[Shape], depth: int, *, fleeting: bool = False) -> None:
+        self._depth, self._fleeting = depth, fleeting
+        members = {"push": In(1), "pop": In(1)}
+        members |= {f"tail{n}": In(shape) for n, shape in enumerate(shapes)}
+        members |= {f"head{n}": Out(shape) for n, shape in enumerate(shapes)}
+        super().__init__(members)
+        self.tail = [getattr(self, f"tail{n}") for n in range(len(shapes))]
+        self.head = [getattr(self, f"head{n}") for n in range(len(shapes))]
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        # A power of two lets the places wrap round with no logic.
+        bits = index_bits(self._depth)
+        read, write = add_ram(m, "entries", len(Cat(self.tail)), 1 << bits)
+        oldest, free = Signal(bits, name="oldest"), Signal(bits, name="free")
+        m.d.comb += [write.en.eq(self.push), write.addr.eq(free), write.data.eq(Cat(self.tail))]
+        m.d.comb += [read.en.eq(self.pop), read.addr.eq(oldest)]
+        with m.If(self.push):
+            m.d.sync += free.eq(free + 1)
+        with m.If(self.pop):
+            m.d.sync += oldest.eq(oldest + 1)
+
+        popped, start = flag(m, self.pop, "popped"), 0
+        for n, head in enumerate(self.head):
+            value = read.data[start : start + len(head)]
+            value = or_zero(popped, value) if self._fleeting else value
+            m.d.comb += head.eq(register(m, value, f"value{n}", head.shape()))
+            start += len(head)
+
+        # Only the assertion uses this, so exports have neither.
+        level = Signal(range(self._depth + 1), name="level")
+        m.d.sync += level.eq(level + self.push - self.pop)
+        m.d.sync += Assert((level >= self.pop) & (level + self.push - self.pop <= self._depth))
+        return m

@@ -1,0 +1,66 @@
+"""A layer's forward sums: a multiplier for each cell, and a tree of adders for each column."""
+
+from amaranth.hdl import Module, Shape, Signal, Value, signed, unsigned
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from gateprop.golden.network.shape import Network
+from gateprop.golden.numbers.formats import tree_latency
+from gateprop.golden.pipelined.fold import Fold
+from gateprop.hdl.lib.clocked import delay, register
+from gateprop.hdl.lib.selection import or_zero
+from gateprop.hdl.lib.trees import sum_tree
+
+
+def input_shape(network: Network, fold: Fold) -> Shape:
+    """With no front end to saturate them, a network's inputs are as wide as the port."""
+    is_first = fold.stage.index in (0, len(network.layers))
+    unheld = is_first and not network.is_for_signals
+    return signed(network.sample_bits if unheld else fold.stage.input.width)
+
+
+def line_shapes(network: Network, fold: Fold) -> list[Shape]:
+    """Of each line's input. That of the bias's own line is a flag, which stands for 1."""
+    return [input_shape(network, fold)] * fold.input_lines + [unsigned(1)] * fold.has_bias_line
+
+
+class Sums(wiring.Component):
+    """Twin of golden `weigh`. It takes a slot on every clock.
+
+    first_turn  in   a new group of neurons begins
+    value*      in   each line's input
+    weights     in   each cell's weight, by line and column
+    sums        out  each column's sum since `first_turn`, `latency` clocks later
+    """
+
+    def __init__(self, network: Network, fold: Fold) -> None:
+        self._fold = fold
+        self.latency = 2 + tree_latency(fold.lines) + (fold.turns > 1)
+        shapes = line_shapes(network, fold)
+        members = {f"value{line}": In(shape) for line, shape in enumerate(shapes)}
+        members["weights"] = In(signed(fold.stage.weight.width)).array(fold.lines, fold.columns)
+        members["sums"] = Out(signed(network.product_sum_bits(fold.stage))).array(fold.columns)
+        super().__init__(members | ({"first_turn": In(1)} if fold.turns > 1 else {}))
+        self.values = [getattr(self, f"value{line}") for line in range(fold.lines)]
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        fold = self._fold
+        values = [register(m, value, f"input{line}") for line, value in enumerate(self.values)]
+        if fold.turns > 1:
+            first_turn = delay(m, self.first_turn, self.latency - 1, "first_turn")
+        for column, shown in enumerate(self.sums):
+            products = [self._product(m, value, line, column) for line, value in enumerate(values)]
+            total = sum_tree(m, products, f"column{column}_sum")
+            if fold.turns > 1:
+                partial, total = total, Signal.like(shown, name=f"total{column}", reset_less=True)
+                m.d.sync += total.eq(or_zero(~first_turn, total) + partial)
+            m.d.comb += shown.eq(total)
+        return m
+
+    def _product(self, m: Module, value: Value, line: int, column: int) -> Value:
+        weight = register(m, self.weights[line][column], f"weight{line}_{column}")
+        if line < self._fold.input_lines:
+            return register(m, value * weight, f"product{line}_{column}")
+        bias = register(m, or_zero(value, weight), f"bias{column}")
+        return bias.shift_left(self._fold.stage.input.frac)
