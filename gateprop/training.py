@@ -12,6 +12,7 @@ import numpy as np
 from gateprop.data import Dataset, Examples, Source, load_dataset
 from gateprop.data.notes import warn
 from gateprop.declaration import declared
+from gateprop.defaults.adapting import with_rate_for
 from gateprop.defaults.choices import Recipe
 from gateprop.defaults.first_weights import first_weights
 from gateprop.defaults.line_fit import fit_line
@@ -123,6 +124,8 @@ def prepare(
         model = resumed_with(model, **changes).with_fault_score(0)
         dataset = as_dataset(data, encoding=model.encoding, **only(DataOptions, options))
         real = model.latest.real_weights
+        plan = with_rate_for(model.plan, model.network, real, dataset.train.inputs)
+        model = replace(model, plan=plan)
         return Start(model=model, dataset=dataset, real_weights=real, fault_score=fault_score)
 
     recipe = Recipe(**choices)
@@ -159,6 +162,8 @@ def resumed_with(model: Model, freeze: int | None = None, **changes: Any) -> Mod
     if freeze is not None:
         model = replace(model, network=replace(model.network, frozen=freeze))
     timing: dict[str, Any] = {"decay_epochs": 0, "hold": 0} if "decay" in changes else {}
+    if "rate" in changes:
+        timing |= {"follows_rows": False, "hold": max(timing.get("hold", model.plan.hold), 0)}
     return replace(model, plan=replace(model.plan, **changes | timing))
 
 

@@ -8,8 +8,10 @@ import numpy as np
 from gateprop.data import Encoding
 from gateprop.data.columns import TargetColumn, ValueColumn
 from gateprop.data.scaling import fit_scaling
+from gateprop.defaults.adapting import adapting_plan, with_room_to_learn
 from gateprop.defaults.choices import Recipe
 from gateprop.errors import InputError
+from gateprop.golden.learning.plan import Plan
 from gateprop.golden.network.activations import Activation
 from gateprop.golden.network.state import State
 from gateprop.golden.numbers.formats import Format
@@ -123,7 +125,14 @@ def _model(
     raw = tuple(map(_rounded, original.layers, formats, means))
     for index, (layer, fmt) in enumerate(zip(original.layers, formats, strict=True)):
         original = original.with_layer(index, replace(layer, weights=fmt.real(raw[index])))
-    network, plan = design(original, formats, sample, widths, choices.rate)
+    real = tuple(layer.weights for layer in original.layers)
+    inputs = original.input_scaling.apply(sample.rows)
+    network = with_room_to_learn(
+        design(original, formats, sample, widths), real, inputs, choices.rate
+    )
+    plan = adapting_plan(network, real, inputs)
+    if choices.rate is not None:
+        plan = Plan(rate=choices.rate, epochs=plan.epochs)
     encoding = replace(
         plain,
         named=bool(original.input_names or (sample.table and sample.table.header)),
