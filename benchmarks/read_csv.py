@@ -43,13 +43,14 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def timed(read: Callable[[Path], object], path: Path) -> tuple[float, float]:
-    before, start = peak_megabytes(), time.perf_counter()
+def timed(read: Callable[[Path], object], path: Path) -> tuple[float, ...]:
+    """Seconds, CPU seconds of all threads, and megabytes."""
+    before, start, cpu = peak_megabytes(), time.perf_counter(), time.process_time()
     read(path)
-    return time.perf_counter() - start, peak_megabytes() - before
+    return time.perf_counter() - start, time.process_time() - cpu, peak_megabytes() - before
 
 
-def in_fresh_process(work: Callable, *args: object, **options: object) -> tuple[float, float]:
+def in_fresh_process(work: Callable, *args: object, **options: object) -> tuple[float, ...]:
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["gateprop.data.text", "sklearn.model_selection"])
     with ProcessPoolExecutor(1, context) as pool:
@@ -61,10 +62,10 @@ def compare(path: Path) -> str:
         [in_fresh_process(timed, read, path) for read in (pl.read_csv, load_dataset)]
         for _ in range(REPEATS)
     ]
-    (bare, bare_memory), (ours, memory) = np.min(runs, axis=0)
+    (bare, bare_cpu, bare_memory), (ours, cpu, memory) = np.min(runs, axis=0)
     return (
         f"polars {bare:.2f} s, {bare_memory:.0f} MB; gateprop {ours:.2f} s, {memory:.0f} MB; "
-        f"ratio {ours / bare:.2f}"
+        f"ratio {ours / bare:.2f}, in CPU time {cpu / bare_cpu:.2f}"
     )
 
 
@@ -88,7 +89,7 @@ def main() -> None:
                 in_fresh_process(write_table, path, rows, mixed=mixed)
                 print(f"{'mixed' if mixed else 'numbers':8}{rows:>10,} rows: {compare(path)}")
     if options.mnist:
-        seconds, _ = min(
+        seconds, *_ = min(
             in_fresh_process(timed, load_dataset, options.mnist) for _ in range(REPEATS)
         )
         print(f"MNIST: {seconds:.2f} s")
