@@ -29,6 +29,8 @@ def as_trained(table: Table, places: Places, encoding: Encoding) -> Table:
     fractions = []
     inputs = zip(places.inputs, encoding.input_columns, strict=True)
     for place, column in [*inputs, *zip(places.targets, encoding.target_columns, strict=False)]:
+        if not (getattr(column, "percent", False) or table.has_percent(place)):
+            continue
         if isinstance(column, NumberColumn):
             peak = max(map(abs, column.span)) if column.span else np.inf
         elif isinstance(column, ValueColumn):
