@@ -5,12 +5,16 @@ so that `--help` is quick.
 """
 
 import functools
-from collections.abc import Mapping
+import inspect
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, make_dataclass
-from types import NoneType
-from typing import Any, get_args
+from types import NoneType, UnionType
+from typing import Any, TypeVar, cast, get_args
 
 from gateprop.errors import InputError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _TYPE_NAMES = {bool: "True or False", int: "a whole number", float: "a number", str: "text"}
 
@@ -54,6 +58,32 @@ def only(kind: Any, options: Mapping[str, Any]) -> dict[str, Any]:
         for name, value in options.items()
         if name in kind.__optional_keys__
     }
+
+
+def checks_arguments(function: Function) -> Function:
+    """Makes a public function check those of its arguments that are plain values or paths."""
+    parameters = inspect.signature(function).parameters
+
+    @functools.wraps(function)
+    def checking(*arguments: Any, **keywords: Any) -> Any:
+        hints = {name: parameter.annotation for name, parameter in parameters.items()}
+        by_position = [
+            _argument(n, value, hints[n]) for n, value in zip(hints, arguments, strict=False)
+        ]
+        by_name = {n: _argument(n, value, hints.get(n)) for n, value in keywords.items()}
+        return function(*by_position, *arguments[len(hints) :], **by_name)
+
+    return cast(Function, checking)
+
+
+def _argument(name: str, value: Any, hint: Any) -> Any:
+    members = set(get_args(hint) if isinstance(hint, UnionType) else (hint,))
+    if members <= {*_TYPE_NAMES, NoneType}:
+        return checked(name, value, hint)
+    is_path = members - {NoneType} == {str, os.PathLike[str]}
+    if is_path and not isinstance(value, str | os.PathLike) and type(value) not in members:
+        raise InputError(f"{name} must be a path, not {value!r}")
+    return value
 
 
 def refuse_unknown(kind: Any, options: Mapping[str, Any]) -> None:

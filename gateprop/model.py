@@ -15,6 +15,7 @@ from gateprop.data.arrays import read_memory
 from gateprop.data.examples import row_blocks
 from gateprop.data.input_values import in_parallel
 from gateprop.data.notes import warn
+from gateprop.declaration import checks_arguments
 from gateprop.defaults.update_delay import rate_for_delay
 from gateprop.errors import InputError
 from gateprop.files import MODEL, PathLike, check_outputs, write_files
@@ -25,7 +26,7 @@ from gateprop.golden.network.learner import FixedLearner, Pass, raw_rate
 from gateprop.golden.network.shape import Activation, Network
 from gateprop.golden.network.state import State, Weights
 from gateprop.model_file import model_bytes, read_model
-from gateprop.options import ReadingOptions, native, only, refuse_unknown
+from gateprop.options import CoreOptions, ReadingOptions, only, refuse_unknown
 from gateprop.plain_rows import PlainRows
 
 MOST_SATURATED = 0.02  # The share of inputs that may saturate without a warning.
@@ -60,9 +61,11 @@ class Model:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     @classmethod
+    @checks_arguments
     def load(cls, path: PathLike) -> "Model":
         return read_model(Path(path), cls)
 
+    @checks_arguments
     def save(self, path: PathLike) -> None:
         check_outputs((path, MODEL))
         write_files({Path(path): self.to_bytes()})
@@ -121,7 +124,7 @@ class Model:
 
     def core(self, lanes: int | None = None, **options: Any) -> Architecture:
         """Hardware for this model. `options` are the others of `CoreOptions`."""
-        return choose_core(self.network, native(lanes), **options)
+        return choose_core(self.network, **options | only(CoreOptions, {"lanes": lanes} | options))
 
     def for_core(self, core: Architecture) -> "Model":
         """The model as it goes on learning in `core`: with its delay, and at a rate to suit."""

@@ -59,7 +59,7 @@ class DataOptions(ReadingOptions, total=False):
     raw_inputs: Annotated[bool, Option(
         "the ports take the table's own whole numbers, and scale them on chip",
         default=False, section="signals", fitting=True, estimators=_ALL)]
-    classes: Annotated[Any, Option(None)]
+    classes: Annotated[Sequence[Any] | None, Option(None)]
 
 
 class FormatOptions(TypedDict, total=False):

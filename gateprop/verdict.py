@@ -79,7 +79,9 @@ def judge(run: Run) -> Outcome:
         first = 0
     if len(errors) - first < _FEWEST_TO_JUDGE:
         return Outcome.UNFINISHED
-    return _obstacle(run) or _judge_curve(model, errors, first, guess, exact)
+    # A rate that is far too high also ends with no weight moving, but at the ends of the range.
+    blew_up = run.weights_saturated and errors[-1] > _DIVERGED * guess
+    return (None if blew_up else _obstacle(run)) or _judge_curve(model, errors, first, guess, exact)
 
 
 def _obstacle(run: Run) -> Outcome | None:

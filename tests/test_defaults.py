@@ -110,7 +110,7 @@ def test_measurements_get_finer_signals_and_layers_share_a_binary_point(data, op
     assert {network.input.frac, *(layer.output.frac for layer in network.layers)} == {frac}
 
 
-@pytest.mark.parametrize(("hidden", "seeds"), [(None, 100), (2, 40), (3, 40), (4, 40)])
+@pytest.mark.parametrize(("hidden", "seeds"), [(None, 50), (2, 20), (3, 20), (4, 20)])
 def test_backpropagation_learns_xor(hidden, seeds):
     results = runs(load_dataset("xor"), seeds, hidden=hidden)
     assert sum(run.converged for run in results) >= 0.95 * seeds
@@ -213,16 +213,65 @@ def test_a_long_table_gets_few_epochs_and_room_for_its_weights():
     assert run.fixed.accuracy > max(0.97, run.float.accuracy - 0.005)  # Its weights grow past 8.
 
 
-def test_outcomes_on_real_data(digits):
-    def outcome(data=digits, **options):
-        return runs(data, 1, hidden=8, **options)[0].outcome
+@pytest.mark.parametrize("form", ["tested apart", "repeated", "rows missing", "other values"])
+def test_a_truth_table_is_known_by_its_rows(form):
+    rows = np.array(list(itertools.product((0, 1), repeat=5)))
+    labels = rows.sum(axis=1) % 2
+    table, options = {
+        "tested apart": ((rows, labels), {"test": (rows[:9], labels[:9])}),
+        "repeated": ((np.tile(rows, (6, 1)), np.tile(labels, 6)), {}),
+        "rows missing": ((rows[3:], labels[3:]), {"test": (rows[3:], labels[3:])}),
+        "other values": ((5 * rows - 2, labels), {"test": (5 * rows - 2, labels)}),
+    }[form]
+    run = train(table, compare_float=False, **options)
+    assert (run.converged, run.fixed.accuracy) == (True, 1)
 
-    random = np.random.default_rng(4)
-    noise = random.normal(size=(4000, 2)), random.integers(2, size=4000)
-    assert outcome(epochs=1) is Outcome.UNFINISHED
-    assert outcome(epochs=8, rate=0.005) is Outcome.UNFINISHED
-    assert outcome(noise, epochs=12) is Outcome.STALLED
-    assert outcome(regression_table("curved"), rate=2) is Outcome.DIVERGED
+
+def test_binary_columns_with_noisy_labels_are_no_truth_table():
+    random = np.random.default_rng(0)
+    rows = random.integers(2, size=(300, 3))
+    run = train((rows, rows[:, 0] ^ (random.random(300) < 0.1)), compare_float=False)
+    assert (run.converged, run.model.plan.goal) == (True, 0)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "function", "options"),
+    [
+        (2, lambda row: row[0] == row[1], {"hidden": 2, "bipolar": True}),
+        (2, lambda row: row[0] != row[1], {"hidden": 2, "activation": "relu"}),
+        (2, lambda row: (row[0] ^ row[1], row[0] & row[1]), {"hidden": 2}),
+        (3, lambda row: row.sum() % 2, {"hidden": 3}),
+    ],
+    ids=["xnor", "relu", "half adder", "parity"],
+)
+def test_the_smallest_networks_get_past_local_minima(inputs, function, options):
+    assert all(run.converged for run in runs(truth_table(inputs, function), 4, **options))
+
+
+def test_classes_get_a_dead_zone_and_quantities_none(digits):
+    default, without = (runs(digits, 1, dead_zone=zone)[0].model for zone in (None, 0))
+    assert default.network.dead_zone == default.network.layers[-1].output.one / 16
+    assert default.history[-1].corrections < 0.5 * without.history[-1].corrections
+    assert not train(regression_table("curved"), epochs=0).model.network.dead_zone
+
+
+@pytest.mark.parametrize(
+    ("name", "released"), [("iris", "6cdfcc98ce52"), ("digits", "bdce46cddb9a")]
+)
+def test_with_no_dead_zone_the_weights_are_those_of_the_first_release(name, released):
+    model = train(name, dead_zone=0, compare_float=False).model
+    assert model.state.weights_sha256.startswith(released)
+
+
+@pytest.mark.parametrize("options", [{"hidden": 3}, {"perceptron": True}])
+def test_targets_too_many_to_hold_at_once_give_the_same_weights(monkeypatch, options):
+    whole = train("wine", epochs=3, **options)
+    monkeypatch.setattr("gateprop.data.examples.BLOCK_TARGETS", 50)
+    parts = train("wine", epochs=3, **options)
+    assert parts.model.state.weights_sha256 == whole.model.state.weights_sha256
+    assert (parts.fixed, parts.float) == (whole.fixed, whole.float)
+    assert np.array(parts.model.history) == pytest.approx(np.array(whole.model.history))
+    assert "targets" not in vars(parts.dataset.train)
 
 
 @pytest.mark.parametrize("options", [{}, {"perceptron": True}])

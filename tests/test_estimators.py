@@ -6,7 +6,8 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.base import clone
-from sklearn.datasets import load_diabetes, load_iris, load_wine
+from sklearn.datasets import load_diabetes, load_iris, load_wine, make_circles
+from sklearn.ensemble import AdaBoostClassifier, BaggingRegressor, VotingClassifier
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -191,3 +192,93 @@ def test_a_model_of_another_kind_is_refused():
     for kind in (MLPClassifier, MLPRegressor):
         with pytest.raises(InputError, match="a perceptron made to classify"):
             kind.from_model(model)
+
+
+def weights_of(estimator):
+    return estimator.model_.state.weights_sha256
+
+
+def test_a_random_state_takes_the_place_of_the_seed():
+    def weights(**options):
+        return weights_of(MLPClassifier(epochs=2, **options).fit(*IRIS))
+
+    assert weights(random_state=5) == weights(seed=5) != weights() == weights(random_state=None)
+    generator = np.random.RandomState(0)
+    assert weights(random_state=generator) != weights(random_state=generator)
+    with pytest.raises(InputError, match="seed must be a whole number, not None"):
+        weights(seed=None)
+
+
+@CASES
+@pytest.mark.parametrize("frame", [np.asarray, pd.DataFrame, pl.DataFrame])
+def test_whole_weights_are_repeats_and_equal_weights_are_none(estimator, data, options, frame):
+    inputs, targets = data
+    counts = np.random.RandomState(1).randint(4, size=len(targets))
+    estimator = clone(estimator).set_params(epochs=3)
+    repeated = weights_of(estimator.fit(inputs.repeat(counts, axis=0), targets.repeat(counts)))
+    assert weights_of(estimator.fit(frame(inputs), targets, counts)) == repeated
+    equal = np.full(len(targets), 1 / len(targets))
+    assert weights_of(estimator.fit(inputs, targets, equal)) == weights_of(estimator.fit(*data))
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_weighted_mean_is_learned(method):
+    """Every input comes with a 0 and with a 1, which weighs four times as much."""
+    inputs = np.random.RandomState(0).normal(size=(300, 1)).repeat(2, axis=0)
+    estimator = MLPRegressor(0, rate=0.002)
+    for _ in range(1 if method == "fit" else 30):
+        getattr(estimator, method)(inputs, np.tile([0, 1], 300), np.tile([0.3, 1.2], 300))
+    assert estimator.predict(inputs).mean() == pytest.approx(0.8, abs=0.03)
+
+
+@pytest.mark.parametrize("weights", [[1, 2], "heavy", -np.ones(150), np.full(150, np.nan), 0])
+def test_bad_weights_are_refused(weights):
+    with pytest.raises(InputError, match="sample_weight"):
+        MLPClassifier().fit(*IRIS, weights)
+
+
+def test_boosting_makes_a_curve_of_lines_and_bagging_varies_its_members():
+    inputs, labels = make_circles(300, noise=0.05, factor=0.5, random_state=0)
+    member = MLPClassifier(1, epochs=60)
+    boosted = AdaBoostClassifier(member, n_estimators=25, random_state=0).fit(inputs, labels)
+    assert boosted.score(inputs, labels) > member.fit(inputs, labels).score(inputs, labels) + 0.1
+
+    bagged = BaggingRegressor(MLPRegressor(4, epochs=10), 3, random_state=0).fit(*DIABETES)
+    assert len(set(map(weights_of, bagged.estimators_))) == 3
+    assert bagged.score(*DIABETES) > 0.45
+    voters = [("line", Perceptron(epochs=20)), ("curve", MLPClassifier(epochs=20))]
+    assert VotingClassifier(voters).fit(*WINE, sample_weight=1 + WINE[1]).score(*WINE) > 0.95
+
+
+@pytest.mark.filterwarnings("ignore::gateprop.DataWarning")
+@CASES
+def test_single_rows_are_learned_as_a_resumed_run_learns_them(estimator, data, options):
+    estimator = fitted(estimator, data, 2)
+    model = estimator.model_
+    for row in range(4):
+        batch = 1.1 * data[0][row : row + 1], data[1][row : row + 1]
+        model = gateprop.train(batch, resume=model, epochs=1, holdout=0).model
+        estimator.partial_fit(*batch)
+    assert estimator.model_.to_bytes() == model.to_bytes()
+    estimator.set_params(rate=0.01).partial_fit(*batch)
+    assert estimator.model_.plan.rate == 0.01
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32, np.int16, pd.DataFrame])
+def test_plain_rows_get_the_same_sums_and_warnings_as_any_others(kind, monkeypatch):
+    monkeypatch.setattr("gateprop.model._BLOCK_VALUES", 500)
+    names, rows = list("abcdefghijklm"), 1.02 * WINE[0]
+    rows[100, 2], rows[150, 0] = 3000, 0 if kind is np.int16 else np.nan
+    if kind is pd.DataFrame:
+        trained, rows = kind(WINE[0], columns=names), kind(rows, columns=names)
+    else:
+        trained, rows = WINE[0], rows.astype(kind)
+    estimator = fitted(MLPClassifier(5), (trained, WINE[1]), 5)
+    assert estimator.model_.plain_matrix(rows) is not None
+    with pytest.warns(gateprop.DataWarning) as quick:
+        sums = estimator.decision_function(rows)
+    with pytest.warns(gateprop.DataWarning) as general:
+        expected = estimator.model_.evaluate(estimator.model_.read_inputs(rows))[0]
+    assert np.array_equal(sums, expected)
+    assert [str(w.message) for w in quick] == [str(w.message) for w in general]
+    assert any("row 101" in str(w.message) for w in quick)

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 from gateprop.bundle.contents import design_files
 from gateprop.bundle.design import DEFAULT_CLOCK_MHZ, Design
 from gateprop.bundle.folder import write_bundle
+from gateprop.declaration import checks_arguments
 from gateprop.files import PathLike, check_folder
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE
@@ -27,6 +28,7 @@ class Export:
         return {"core": core, "top": self.top, "files": [str(path) for path in self.files]}
 
 
+@checks_arguments
 def export(
     model: Model | PathLike,
     output: PathLike,

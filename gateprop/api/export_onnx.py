@@ -4,11 +4,13 @@ from pathlib import Path
 
 import onnx
 
+from gateprop.declaration import checks_arguments
 from gateprop.files import ONNX, PathLike, check_outputs, write_files
 from gateprop.importing.onnx_writer import onnx_document
 from gateprop.model import Model, as_model
 
 
+@checks_arguments
 def export_onnx(model: Model | PathLike, output: PathLike | None = None) -> onnx.ModelProto:
     """The model as ONNX, from the user's units to their labels or units; saved if `output`."""
     check_outputs((output, ONNX), inputs=[model])

@@ -8,6 +8,7 @@ from gateprop.data import Encoding, Source
 from gateprop.data.notes import warn
 from gateprop.data.table import UNKNOWN, distinct
 from gateprop.data.wording import listing, quote
+from gateprop.declaration import checks_arguments
 from gateprop.defaults.choices import Recipe
 from gateprop.errors import InputError
 from gateprop.files import MODEL, PathLike, check_outputs
@@ -47,6 +48,7 @@ class Import:
         return summary
 
 
+@checks_arguments
 def import_network(
     source: Any,
     output: PathLike | None = None,

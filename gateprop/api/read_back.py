@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gateprop.data.wording import quote
+from gateprop.declaration import checks_arguments
 from gateprop.errors import InputError
 from gateprop.files import MODEL, PathLike, check_outputs
 from gateprop.model import Model, as_model
@@ -18,6 +19,7 @@ _COMMENT = re.compile(r"(//|#).*")
 _HEX, _DECIMAL = re.compile(r"(0x)?[0-9a-f]{1,8}"), re.compile(r"-?[0-9]{1,10}")
 
 
+@checks_arguments
 def read_back(
     model: Model | PathLike, dump: PathLike | ArrayLike, output: PathLike | None = None
 ) -> Model:

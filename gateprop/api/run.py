@@ -9,6 +9,7 @@ from typing import Any, Unpack
 from gateprop.bundle.contents import bundle_files
 from gateprop.bundle.folder import write_bundle
 from gateprop.data import Dataset, Source
+from gateprop.declaration import checks_arguments
 from gateprop.errors import InputError
 from gateprop.files import PathLike, check_folder, write_files
 from gateprop.golden.bench.actions import Action, Load, ReadBack, Stalls
@@ -79,6 +80,7 @@ class Run:
         return summary | {"files": [str(path) for path in self.files]}
 
 
+@checks_arguments
 def run(
     data: Source | Dataset,
     output: PathLike | None = None,

@@ -12,6 +12,7 @@ import numpy as np
 
 from gateprop.api.run import Run, RunOptions, folder_files, run
 from gateprop.data import Dataset, Source
+from gateprop.declaration import checks_arguments
 from gateprop.defaults.choices import Recipe
 from gateprop.defaults.new_network import design
 from gateprop.errors import InputError
@@ -53,6 +54,7 @@ class Sweep(Comparison):
         return confirmed | {"sweep": super().summary(), "files": [str(path) for path in self.files]}
 
 
+@checks_arguments
 def sweep(
     data: Source | Dataset,
     output: PathLike | None = None,

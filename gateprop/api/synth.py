@@ -8,6 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from gateprop.data import Dataset, Source
+from gateprop.declaration import checks_arguments
 from gateprop.errors import InputError, MismatchError
 from gateprop.files import PathLike, check_folder, write_files
 from gateprop.fpga.devices import Device, find_device
@@ -84,6 +85,7 @@ class Synthesis:
         return {"core": {k: v for k, v in core.items() if v is not None}, "synth": synth}
 
 
+@checks_arguments
 def synth(
     model: Model | PathLike,
     device: str = "ecp5-25k",

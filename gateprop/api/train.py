@@ -3,6 +3,7 @@
 from typing import Unpack
 
 from gateprop.data import Dataset, Source
+from gateprop.declaration import checks_arguments
 from gateprop.files import MODEL, PathLike, check_outputs
 from gateprop.model import Model
 from gateprop.options import TrainOptions, checked_epochs
@@ -10,6 +11,7 @@ from gateprop.progress import Progress, silent
 from gateprop.training import Training, prepare, train_from
 
 
+@checks_arguments
 def train(
     data: Source | Dataset,
     output: PathLike | None = None,

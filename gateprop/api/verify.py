@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from gateprop.data import Dataset, Source
+from gateprop.declaration import checks_arguments
 from gateprop.errors import InputError
 from gateprop.files import WAVEFORM, PathLike, check_outputs, write_files
 from gateprop.golden.bench.actions import Action, Stalls
@@ -31,6 +32,7 @@ class VerifyOptions(DataOptions, CoreOptions, total=False):
     pass
 
 
+@checks_arguments
 def verify(
     model: Model | PathLike,
     data: Source | Dataset,

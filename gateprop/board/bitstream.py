@@ -10,6 +10,7 @@ from typing import Any, Unpack
 
 from gateprop.board.baud import DEFAULT_BAUD, bit_clocks, check_baud
 from gateprop.board.boards import Board, board_core, board_fitter, find_board
+from gateprop.declaration import checks_arguments
 from gateprop.errors import DoesNotFitError, InputError, ToolError
 from gateprop.files import PathLike, check_folder, write_files
 from gateprop.fpga.devices import Device, find_device
@@ -64,6 +65,7 @@ class Bitstream:
         }
 
 
+@checks_arguments
 def build(
     model: Model | PathLike,
     output: PathLike,

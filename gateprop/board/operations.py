@@ -10,6 +10,7 @@ from gateprop.board.ports import Port
 from gateprop.board.state_check import check_state
 from gateprop.data import Dataset, Source, load_inputs
 from gateprop.data.notes import warn
+from gateprop.declaration import checks_arguments
 from gateprop.errors import BoardMismatchError
 from gateprop.files import MODEL, PathLike, check_outputs
 from gateprop.golden.bench.actions import Samples
@@ -74,6 +75,7 @@ class BoardPredictions:
     traffic: Traffic
 
 
+@checks_arguments
 def train(
     model: Model | PathLike,
     data: Source | Dataset,
@@ -129,6 +131,7 @@ def train(
     )
 
 
+@checks_arguments
 def predict(
     model: Model | PathLike,
     data: Source,

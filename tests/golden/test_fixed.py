@@ -90,6 +90,8 @@ def test_learning_is_as_the_docs_state_it(network):
     sums, outputs = learner.infer(samples.inputs)
     last_layers = [by_the_book.forward(network, weights, x)[-1] for x in samples.inputs.tolist()]
     assert list(zip(sums.tolist(), outputs.tolist(), strict=True)) == last_layers
+    sums, outputs = learner.infer(np.tile(samples.inputs, (3, 1))[:35])  # So many go as a batch.
+    assert list(zip(sums.tolist(), outputs.tolist(), strict=True)) == (3 * last_layers)[:35]
 
 
 @settings(max_examples=100)
@@ -214,3 +216,11 @@ def test_kernels_give_the_same_bits_with_the_compiler_off():
 def test_impossible_networks_are_refused(shape, options, cause):
     with pytest.raises(InputError, match=cause):
         make_network(*shape, **options)
+
+
+@pytest.mark.parametrize("weight", [-(2**15), 2**11, 2**15 - 1])
+def test_a_batch_is_exact_where_its_sums_pass_32_bits(weight):
+    network = make_network(600, 3, value=Format(15, 8))
+    learner = FixedLearner(network, State((np.full((601, 3), weight),)))
+    rows = np.random.default_rng(0).integers(2**13, 2**14, (20, 600))
+    assert learner.infer(rows)[0][:, 0].tolist() == ((rows.sum(axis=1) + 256) * weight).tolist()
