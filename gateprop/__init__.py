@@ -10,6 +10,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gateprop.api.adapt import adapt as adapt
     from gateprop.api.export import export as export
     from gateprop.api.export_onnx import export_onnx as export_onnx
     from gateprop.api.import_network import import_network as import_network
@@ -42,6 +43,7 @@ _HOMES = {
     "ToolError": "errors",
     "Training": "training",
     "Verification": "verification",
+    "adapt": "api.adapt",
     "export": "api.export",
     "export_onnx": "api.export_onnx",
     "import_network": "api.import_network",

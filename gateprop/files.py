@@ -3,9 +3,10 @@
 import os
 import re
 import secrets
+import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from gateprop.errors import InputError
 
@@ -23,6 +24,7 @@ MODEL = Kind("a gateprop model", rb'.{8}\{.*"gateprop":')
 ONNX = Kind("an ONNX file", rb"\x08[\x01-\x1f]")
 WAVEFORM = Kind("a waveform", rb"\s*\$(comment|date|timescale|version)\s")
 PICTURE = Kind("a picture", rb"\x89PNG|%PDF|\s*<(\?xml|svg)")
+ANSWERS = Kind("a list of answers", rb"[^,;\0]*\Z")
 ANY = Kind("any file", b"")
 _BY_SUFFIX = {
     ".safetensors": MODEL,
@@ -70,7 +72,7 @@ def check_folder(
         check_outputs(*((p, _BY_SUFFIX.get(p.suffix, ANY)) for p in paths), inputs=inputs)
 
 
-def write_files(files: Mapping[Path, str | bytes]) -> None:
+def write_files(files: Mapping[Path, str | bytes | IO[bytes]]) -> None:
     """Write all of them beside their places first, and only then move them in."""
     staged: dict[Path, Path] = {}
     try:
@@ -79,7 +81,10 @@ def write_files(files: Mapping[Path, str | bytes]) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             staged[path] = path.with_name(f".{secrets.token_hex(6)}.partial")
             with staged[path].open("xb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
+                if isinstance(content, str | bytes):
+                    file.write(content.encode() if isinstance(content, str) else content)
+                else:
+                    shutil.copyfileobj(content, file)
                 file.flush()
                 os.fsync(file.fileno())
         for path, partial in staged.items():

@@ -193,8 +193,15 @@ class Model:
 
     def evaluate(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The last layer's sums and outputs for scaled `inputs`, as real numbers."""
-        sums, outputs = self._learner.predict(inputs)
-        activation = self.network.layers[-1].activation
+        return self.in_real_numbers(*self._learner.infer(self._learner.encode_inputs(inputs)))
+
+    def in_real_numbers(
+        self, sums: np.ndarray, outputs: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The last layer's raw sums and outputs, as `evaluate` gives them."""
+        last = self.network.stages[-1]
+        sums, outputs = sums * 2.0**-last.sum_frac, last.output.real(outputs)
+        activation = last.activation
         if self.encoding.task == "multilabel" and activation.has_table:
             # The ports carry outputs alone, so a sum that rounds to the middle must count as 0.
             sums[outputs == (activation.low + 1) / 2] = 0

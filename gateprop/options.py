@@ -135,6 +135,21 @@ class EpochOptions(TypedDict, total=False):
         "passes over the training rows", between=(0, MAX_EPOCHS), estimators=_ALL)]
 
 
+class AdaptOptions(ReadingOptions, total=False):
+    """How a model follows a recording."""
+
+    rate: Annotated[float | None, Option(
+        "learning rate (default: one fit for tracking these inputs)",
+        metavar="R", between=(0, 1024))]
+    decide_after: Annotated[int | None, Option(
+        "from row N on, counted from 0, the model's own decisions are the targets",
+        between=(0, 2**62))]
+    freeze: Annotated[int | None, Option("the first N layers do not learn")]
+    fault_score: Annotated[float | None, Option(
+        "reconstruct: learn nothing from a higher score; 0 for no limit (default: the model's)",
+        metavar="S")]
+
+
 class CoreKindOptions(TypedDict, total=False):
     """The arguments of `Model.core` that change what is learned, and so belong to training too."""
 

@@ -82,5 +82,5 @@ def decibels(power: float, reference: float) -> float:
 
 def level_places(encoding: Encoding, values: np.ndarray) -> np.ndarray:
     """For scaled outputs or targets, the place of the nearest level."""
-    levels = (np.array(encoding.levels) - encoding.target_offset[0]) * encoding.target_scale[0]
+    levels = encoding.scaled_levels
     return np.searchsorted((levels[1:] + levels[:-1]) / 2, values, "right")

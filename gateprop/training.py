@@ -12,9 +12,9 @@ import numpy as np
 from gateprop.data import Dataset, Examples, Source, load_dataset
 from gateprop.data.notes import warn
 from gateprop.declaration import declared
-from gateprop.defaults.adapting import with_rate_for
 from gateprop.defaults.choices import Recipe
 from gateprop.defaults.first_weights import first_weights
+from gateprop.defaults.leverage import with_rate_for
 from gateprop.defaults.line_fit import fit_line
 from gateprop.defaults.new_network import design
 from gateprop.defaults.signal_parts import with_front_end
@@ -124,7 +124,10 @@ def prepare(
         model = resumed_with(model, **changes).with_fault_score(0)
         dataset = as_dataset(data, encoding=model.encoding, **only(DataOptions, options))
         real = model.latest.real_weights
-        plan = with_rate_for(model.plan, model.network, real, dataset.train.inputs)
+        plan = model.plan
+        if model.network.frozen != as_model(resume).network.frozen and "rate" not in changes:
+            plan = replace(plan, follows_rows=True)  # The plan's rate was meant for other layers.
+        plan = with_rate_for(plan, model.network, real, dataset.train.inputs)
         model = replace(model, plan=plan)
         return Start(model=model, dataset=dataset, real_weights=real, fault_score=fault_score)
 

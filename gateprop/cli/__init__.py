@@ -13,12 +13,14 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from gateprop.cli.console import Console, one_line
+from gateprop.cli.console import Console
 from gateprop.errors import DataWarning, GatepropError, InputError
+from gateprop.printing import one_line
 
 COMMANDS = {
     "run": "run",
     "train": "train",
+    "adapt": "adapt",
     "predict": "predict",
     "verify": "verify",
     "export": "export",

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING
 from gateprop.cli import arguments
 from gateprop.cli.arguments import ABSENT
 from gateprop.cli.console import Console, Reply, labelled
-from gateprop.cli.findings import Rows, answer_lines, training_rows
+from gateprop.cli.findings import Rows, training_rows
 from gateprop.options import ReadingOptions
+from gateprop.printing import answer_lines
 
 if TYPE_CHECKING:
     from gateprop.board.connection import Traffic

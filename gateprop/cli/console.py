@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from gateprop.printing import one_line
+
 if TYPE_CHECKING:
     import rich.progress
 
@@ -16,13 +18,6 @@ class Reply:
     summary: dict[str, Any]
     lines: Sequence[str]
     status: int = 0
-
-
-def one_line(text: str) -> str:
-    """Users' text cannot break a line or steer the terminal."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def labelled(rows: Iterable[tuple[str, str]]) -> list[str]:

@@ -9,8 +9,8 @@ import argparse
 
 from gateprop.cli import arguments
 from gateprop.cli.console import Console, Reply
-from gateprop.cli.findings import answer_lines
 from gateprop.options import ReadingOptions
+from gateprop.printing import answer_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ import argparse
 
 from gateprop.cli import arguments
 from gateprop.cli.console import Console, Reply, labelled
-from gateprop.cli.findings import training_rows, verification_rows
+from gateprop.cli.findings import checked_row, training_rows, verification_rows
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,8 +47,7 @@ def execute(args: argparse.Namespace, console: Console) -> Reply:
         rows.append(("Advice", result.advice.text))
     rows += verification_rows(result.verification)
     if result.passed:
-        part = f"{result.share_checked:.1%} of training, its start and end (--check-all for all)"
-        rows.append(("Checked", "all of training" if result.share_checked == 1 else part))
+        rows.append(checked_row(result.share_checked, "training"))
     tops = dict.fromkeys(path.relative_to(args.output).parts[0] for path in result.files)
     rows.append(("Wrote", f"{', '.join(tops)} in {args.output}"))
     return Reply(result.summary(), labelled(rows), status=int(not result.passed))

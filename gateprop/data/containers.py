@@ -1,9 +1,11 @@
 """Binary files of columns or arrays: Parquet, MATLAB's .mat and WAV."""
 
 import io
+import re
 import struct
 import warnings
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +16,8 @@ from gateprop.data.header import Hints
 from gateprop.data.limits import check_shape
 from gateprop.data.table import Table
 from gateprop.errors import InputError
+
+WAV = re.compile(rb"(RIFF|RIFX|RF64)....WAVE", re.DOTALL)
 
 
 def read_parquet(file: File, hints: Hints) -> Table:
@@ -56,16 +60,32 @@ def read_mat(file: File, hints: Hints, for_testing: bool) -> tuple[Table, Table 
 
 def read_wav(file: File) -> Table:
     """A column for each channel, of the whole numbers that the file holds."""
+    return replace(read_memory(wav_samples(file), file.name), recording=True)
+
+
+def can_map_wav(file: File) -> bool:
+    """SciPy maps a file on disk, unless its samples have three bytes."""
+    on_disk = isinstance(file.content, Path) and WAV.match(file.head) and b"fmt " in file.head
+    return bool(on_disk) and _wav_bits(file) in (8, 16, 32, 64)
+
+
+def wav_samples(file: File, rows: slice | None = None) -> np.ndarray:
+    """All of them, or for a file that can be mapped, those in `rows`."""
     from scipy.io import wavfile
 
     damage = ValueError, struct.error, UnboundLocalError, ZeroDivisionError, wavfile.WavFileWarning
     with reading(file.name, *damage), warnings.catch_warnings():
         warnings.simplefilter("ignore", wavfile.WavFileWarning)  # Of chunks that hold no sound.
         warnings.filterwarnings("error", "Reached EOF", wavfile.WavFileWarning)
-        _, samples = wavfile.read(io.BytesIO(file.read()))
+        if rows is None:
+            samples = wavfile.read(io.BytesIO(file.read()))[1]
+        else:
+            samples = wavfile.read(file.content, mmap=True)[1][rows]
         # SciPy pads a 24-bit code with zeros on the right, to 32 bits.
-        order = ">H" if file.head.startswith(b"RIFX") else "<H"
-        (bits,) = struct.unpack_from(order, file.head, file.head.index(b"fmt ") + 22)
-    if samples.dtype.kind == "i":
-        samples = samples >> (8 * samples.itemsize - bits)
-    return replace(read_memory(samples, file.name), recording=True)
+        padding = 8 * samples.itemsize - _wav_bits(file)
+    return samples >> padding if samples.dtype.kind == "i" else samples
+
+
+def _wav_bits(file: File) -> int:
+    at = file.head.index(b"fmt ") + 22
+    return int.from_bytes(file.head[at : at + 2], "big" if file.head[3:4] == b"X" else "little")

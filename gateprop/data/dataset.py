@@ -15,7 +15,6 @@ from gateprop.data.column_choice import (
 from gateprop.data.columns import (
     Signal,
     TargetColumn,
-    ValueColumn,
 )
 from gateprop.data.encoder import Encoded, encode_inputs
 from gateprop.data.encoding import Encoding
@@ -33,6 +32,7 @@ from gateprop.data.targets import (
     encode_targets,
     fit_labels,
     labelled_rows,
+    screened,
     wild_rows,
 )
 from gateprop.data.wording import counted
@@ -117,11 +117,11 @@ def load_dataset(
     targets: Sequence[TargetColumn] = []
     if encoding is not None:
         task, targets = encoding.task, encoding.target_columns
-        screened = _screened(places, encoding)
+        suspect = screened(places.targets, encoding)
     else:
         task, guess = choose_task(table, places.targets, task)
         notes += guess
-        screened = list(places.targets) if task == "regress" else []
+        suspect = list(places.targets) if task == "regress" else []
         if task != "regress":
             targets = [fit_labels(table, at, names[at], task, classes) for at in places.targets]
     codes = class_codes(table, places.targets, targets)
@@ -134,7 +134,7 @@ def load_dataset(
         train, held, remarks = _hold_out(table, places, rows, codes, holdout, windowed or series)
         notes += remarks
     # Leaving these out after the split keeps every other row where it would be without them.
-    is_wild, remarks = wild_rows(table, [at for at in screened if at not in kept])
+    is_wild, remarks = wild_rows(table, [at for at in suspect if at not in kept])
     train, held = train[~is_wild[train]], held[~is_wild[held]]
     notes += remarks
 
@@ -218,12 +218,6 @@ def _hold_out(
     return train, held, notes
 
 
-def _screened(places: Places, encoding: Encoding) -> list[int]:
-    """The target columns in which a wild cell leaves its row out."""
-    columns = zip(places.targets, encoding.target_columns, strict=True)
-    return [at for at, c in columns if isinstance(c, ValueColumn) and not c.keeps_wild]
-
-
 def _encode(
     table: Table, places: Places, encoding: Encoding, codes: np.ndarray, rows: np.ndarray
 ) -> tuple[Examples, Encoded]:
@@ -247,7 +241,7 @@ def _encode_test(
     places = match_columns(table, encoding, need_targets=True, targets=chosen, dropped=dropped)
     table = as_trained(table, places, encoding)
     rows, unlabelled = _example_rows(table, places, encoding.signal)
-    is_wild, far = wild_rows(table, _screened(places, encoding))
+    is_wild, far = wild_rows(table, screened(places.targets, encoding))
     rows = rows[~is_wild[rows]]
     codes = class_codes(table, places.targets, encoding.target_columns)
     examples, encoded = _encode(table, places, encoding, codes, rows)

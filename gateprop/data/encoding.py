@@ -163,6 +163,10 @@ class Encoding:
         return self.signal.levels if self.signal else ()
 
     @property
+    def scaled_levels(self) -> np.ndarray:
+        return (np.array(self.levels) - self.target_offset[0]) * self.target_scale[0]
+
+    @property
     def target_names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.target_columns)
 

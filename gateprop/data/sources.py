@@ -20,7 +20,6 @@ Source = str | os.PathLike[str] | tuple[Any, Any] | Any
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _MAT = re.compile(rb"MATLAB \d\.\d MAT-file")
 _PARQUET = re.compile(rb"PAR1[\x00-\x1f](?<![\t\r\n])")  # Text may start with PAR1 too.
-_WAV = re.compile(rb"(RIFF|RIFX|RF64)....WAVE", re.DOTALL)
 
 
 def read_source(
@@ -53,7 +52,7 @@ def read_source(
         return containers.read_mat(file, hints, for_testing)
     if _PARQUET.match(file.head):
         return containers.read_parquet(file, hints), None
-    if _WAV.match(file.head):
+    if containers.WAV.match(file.head):
         return containers.read_wav(file), None
     if file.head.startswith((ZIP, _OLD_EXCEL)):
         from gateprop.data.workbook import read_workbook

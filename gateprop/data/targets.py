@@ -32,6 +32,12 @@ def labelled_rows(table: Table, places: Sequence[int]) -> tuple[np.ndarray, list
     return np.flatnonzero(~missing), [note] if lost else []
 
 
+def screened(places: Sequence[int], encoding: Encoding) -> list[int]:
+    """Those of the target `places` in which a wild cell leaves its row out."""
+    columns = zip(places, encoding.target_columns, strict=True)
+    return [at for at, c in columns if isinstance(c, ValueColumn) and not c.keeps_wild]
+
+
 def wild_rows(table: Table, places: Sequence[int]) -> tuple[np.ndarray, list[str]]:
     """Which rows to leave out for a wild quantity in one of the target `places`, and notes."""
     left_out, notes = np.zeros(len(table), bool), []

@@ -7,7 +7,8 @@ it refuses or that looks ragged first goes through Python's tolerant `csv` reade
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +17,7 @@ import polars as pl
 
 from gateprop.data.cells import UNSHOWN, read_strings, spellings
 from gateprop.data.dialect import SPACES, Dialect, find_dialect, is_total, ragged, squeeze
-from gateprop.data.file_bytes import HEAD_BYTES, File
+from gateprop.data.file_bytes import HEAD_BYTES, File, reading
 from gateprop.data.header import Hints
 from gateprop.data.input_values import in_parallel
 from gateprop.data.table import Cells, Pieces, Table, Words, Writing, unique_names
@@ -25,22 +26,58 @@ from gateprop.errors import InputError
 
 
 def read_text(file: File, hints: Hints, separator: str | None = None) -> Table:
+    with _as_one_encoding(file):
+        return _read_either_way(file, _dialect_of(file, hints, separator), hints)
+
+
+def read_text_blocks(file: File, hints: Hints, size: int) -> Iterator[Table]:
+    """A table for about every `size` bytes, each read as the file's first rows say."""
+
+    def next_block() -> bytes:
+        block = stream.read(size) + stream.readline()
+        while block.count(b'"') % 2 and len(block) < 2 * size and (line := stream.readline()):
+            block += line  # A quoted cell holds a line break.
+        return block
+
+    with _as_one_encoding(file), reading(file.name), file.open() as stream:
+        dialect, block = _dialect_of(file, hints, None), next_block()
+        rows_read = dialect.skipped_rows - dialect.skipped_lines
+        while block:
+            following = next_block()
+            if 0 < len(following) < size or (following and not following.strip(b" \t\r\n,;")):
+                block += following  # The file's end may hold no row, or only a total.
+                continue
+            yield _read_either_way(File.of(file.name, block), dialect, hints)
+            rows_read += block.count(b"\n")
+            dialect = replace(dialect, skipped_rows=rows_read, skipped_lines=0, notes=())
+            block = following
+
+
+@contextmanager
+def _as_one_encoding(file: File) -> Iterator[None]:
     try:
-        head = file.head
-        if len(head) == HEAD_BYTES:
-            head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head
-        dialect = find_dialect(file.name, head.decode(), hints, separator)
-        try:
-            return _read(file, dialect, hints)
-        except InputError as error:
-            if dialect.separator != "\t":
-                raise
-            try:  # The first doubled tab may come after the rows that the dialect was found from.
-                return _read(file, replace(dialect, separator=SPACES), hints)
-            except InputError:
-                raise error from None
+        yield
     except UnicodeDecodeError:
         raise InputError(f"{file.name} mixes text encodings: save it again as UTF-8") from None
+
+
+def _dialect_of(file: File, hints: Hints, separator: str | None) -> Dialect:
+    head = file.head
+    if len(head) == HEAD_BYTES:
+        head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head
+    return find_dialect(file.name, head.decode(), hints, separator)
+
+
+def _read_either_way(file: File, dialect: Dialect, hints: Hints) -> Table:
+    try:
+        return _read(file, dialect, hints)
+    except InputError as error:
+        if dialect.separator != "\t":
+            raise
+        try:  # The first doubled tab may come after the rows that the dialect was found from.
+            return _read(file, replace(dialect, separator=SPACES), hints)
+        except InputError:
+            raise error from None
 
 
 def _read(file: File, dialect: Dialect, hints: Hints) -> Table:

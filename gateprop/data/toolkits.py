@@ -29,6 +29,10 @@ def read_toolkit_file(file: File, hints: Hints) -> Table | None:
     return _read_fann(file)
 
 
+def may_be_toolkit_file(file: File) -> bool:
+    return bool(_ARFF.match(file.head) or _is_libsvm(file.head) or _FANN_COUNTS.match(file.head))
+
+
 def _read_arff(file: File, hints: Hints) -> Table:
     import arff
 

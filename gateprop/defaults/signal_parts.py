@@ -42,7 +42,7 @@ def with_front_end(network: Network, encoding: Encoding) -> Network:
     if signal.raw_targets:
         targets = _scalings(encoding.target_offset, encoding.target_scale, output)
     elif signal.levels:
-        levels = output.quantize((levels - encoding.target_offset[0]) * encoding.target_scale[0])
+        levels = output.quantize(encoding.scaled_levels)
     # A port is wide enough for every code that does not saturate.
     widths = [_code_bits(each, network.input) for each in inputs]
     widths += [_code_bits(each, output) for each in targets]

@@ -15,6 +15,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import gateprop
+from gateprop.adapting.loop_health import Health
 from gateprop.errors import InputError
 from gateprop.estimators.stepwise import Stepwise
 from gateprop.estimators.warm_up import WarmUp
@@ -106,6 +107,20 @@ class NetworkEstimator(BaseEstimator, ABC):
     def predict(self, X: Any) -> np.ndarray:
         """What the hardware answers for each row."""
         return self.model_.predict(self._inputs(X, reset=False))
+
+    def adapt(self, X: Any, y: Any = None, **options: Any) -> np.ndarray:
+        """Answer each row in turn and then learn from it. Returns the answers.
+
+        The options are `gateprop.adapt`'s, and `adaptation_` is its result.
+        """
+        X, answers = self._inputs(X, reset=False), list[np.ndarray]()
+        options = {"check": False, "compare": False} | options
+        data = X if y is None else (X, np.asarray(y))
+        self.adaptation_ = gateprop.adapt(self.model_, data, answers=answers.append, **options)
+        self._go_on_from(Stepwise(self.adaptation_.model, notes=self.adaptation_.notes))
+        if self.adaptation_.health is not Health.TRACKING:
+            warnings.warn(self.adaptation_.health.value, ConvergenceWarning, stacklevel=2)
+        return np.concatenate(answers)
 
     def verify(self, X: Any, y: Any, **options: Any) -> "gateprop.verification.Verification":
         """Let a copy go on learning in simulated hardware; the options are `gateprop.verify`'s."""

@@ -8,8 +8,8 @@ import numpy as np
 from gateprop.data import Encoding
 from gateprop.data.columns import TargetColumn, ValueColumn
 from gateprop.data.scaling import fit_scaling
-from gateprop.defaults.adapting import adapting_plan, with_room_to_learn
 from gateprop.defaults.choices import Recipe
+from gateprop.defaults.leverage import adapting_plan, with_room_to_learn
 from gateprop.errors import InputError
 from gateprop.golden.learning.plan import Plan
 from gateprop.golden.network.activations import Activation

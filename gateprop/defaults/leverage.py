@@ -1,4 +1,4 @@
-"""The rate at which a network that was trained elsewhere goes on learning.
+"""The rate at which a trained network goes on learning from rows that have drifted.
 
 One update moves an output's sum by the rate, times the error, times the *leverage*: the energy of
 the inputs of each layer that learns, weighted by how strongly that layer reaches the output. So the
@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gateprop.defaults.update_delay import rate_for_delay
 from gateprop.golden.learning.plan import Plan
 from gateprop.golden.network.activations import real_outputs, real_slopes
 from gateprop.golden.network.shape import Network
@@ -18,6 +19,9 @@ from gateprop.golden.numbers.formats import Format
 # In the first of the planned epochs. A logistic unit's slope damps its steps; a linear output that
 # steps by more than 2 swings ever wider.
 _LOGISTIC_STEP, _LINEAR_STEP = 6.0, 0.7
+# Following a recording, every answer counts, so steps must leave little noise. A reconstruction
+# takes smaller ones still, so that a fault which slips past the gate is not soon learned.
+_TRACKING_STEPS = {"classes": 2.0, "quantities": 0.05, "reconstruction": 0.025}
 _EPOCHS, _DECAY = 10, 0.4  # The last epoch's step is the one that suits a single pass.
 _HIDDEN_SHARE = 1 / 3  # Rows use different hidden neurons, so these disturb each other less.
 _RATE_ROOM = 8  # What the formats hold, over the rate of the last layer learning alone.
@@ -41,6 +45,23 @@ def with_rate_for(plan: Plan, network: Network, weights: Weights, inputs: np.nda
     )
 
 
+def tracking_rate(network: Network, plan: Plan, weights: Weights, inputs: np.ndarray) -> float:
+    """For one pass in time order over rows like `inputs`."""
+    if network.is_perceptron:  # Its rate only scales its weights.
+        return plan.rate
+    last = network.layers[-1].activation
+    kind = (
+        "classes" if last.is_bounded else "reconstruction" if network.reconstruct else "quantities"
+    )
+    leverage = _leverage(_passed_back(network, weights, inputs)[0][network.frozen :]).mean()
+    if network.linear:
+        energy = 1 + np.square(inputs, dtype=np.float64).sum(axis=1).mean()
+        leverage += energy / 2.0**network.linear.rate_shift
+    rate = _TRACKING_STEPS[kind] / (1 - last.low) ** 2 / leverage
+    rate = rate_for_delay(rate, network.update_delay)
+    return min(float(f"{rate:.2g}"), float(network.rate.real(network.rate.highest)))
+
+
 def with_room_to_learn(
     network: Network, weights: Weights, inputs: np.ndarray, rate: float | None = None
 ) -> Network:
@@ -60,13 +81,17 @@ def with_room_to_learn(
 
 def _rate(network: Network, leverages: np.ndarray) -> float:
     """`leverages` has a row for each layer that learns."""
-    leverage = leverages[-1] + _HIDDEN_SHARE * leverages[:-1].sum(axis=0)
+    leverage = _leverage(leverages)
     last = network.layers[-1].activation
     if last.is_bounded:
         # Outputs from -1 have twice the error and twice the slope.
         return _LOGISTIC_STEP / (1 - last.low) ** 2 / leverage.mean()
     # Nothing damps a large row's overshoot, so large rows count for more.
     return _LINEAR_STEP / np.average(leverage, weights=leverage)
+
+
+def _leverage(of_layers: np.ndarray) -> np.ndarray:
+    return of_layers[-1] + _HIDDEN_SHARE * of_layers[:-1].sum(axis=0)
 
 
 def _passed_back(

@@ -1,0 +1,165 @@
+"""`adapt`: follow a recording in time order, and check that simulated hardware does the same."""
+
+import contextlib
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any, Unpack
+
+import numpy as np
+
+from gateprop.adapting.adaptation import Adaptation
+from gateprop.adapting.follower import Followed, Follower, FollowingOptions
+from gateprop.adapting.loop_health import Health
+from gateprop.data import Source
+from gateprop.data.notes import warn
+from gateprop.errors import InputError
+from gateprop.files import ANSWERS, MODEL, PICTURE, PathLike, check_outputs, write_files
+from gateprop.golden.bench.actions import Action, Load, ReadBack, Stalls
+from gateprop.model import Model, as_model
+from gateprop.printing import answer_lines
+from gateprop.progress import Progress, silent
+from gateprop.verification import Verification, affordable_samples
+from gateprop.verification import check as check_in_lockstep
+
+_PICTURE_KINDS = ("png", "svg", "pdf")
+
+
+def adapt(
+    model: Model | PathLike,
+    data: Source,
+    output: PathLike | None = None,
+    *,
+    answers: PathLike | Callable[[np.ndarray], None] | None = None,
+    plot: PathLike | None = None,
+    compare: bool = True,
+    check: bool = True,
+    check_all: bool = False,
+    stall: float = 0.0,
+    progress: Progress = silent,
+    **options: Unpack[FollowingOptions],
+) -> Adaptation:
+    """Answer each row of `data` in turn and then learn from it. Save the model as `output`.
+
+    `answers` is a file that gets a line for each row, or a function that gets them in arrays.
+    `plot` gets the running error; by default it is `output` as a PNG file. With `compare`, float
+    and LMS learners run alongside. With `check`, simulated hardware repeats the start and the
+    end, or with `check_all` every row. After a mismatch nothing is written.
+    """
+    answers_file, plot = None if callable(answers) else answers, _plot_file(plot, output)
+    check_outputs((output, MODEL), (answers_file, ANSWERS), (plot, PICTURE), inputs=[data])
+    follower = Follower(as_model(model), data, compare=compare, **options)
+    digits = follower.model.encoding.answer_digits
+
+    def excerpts(most_rows: int | None = None) -> Iterator[Followed]:
+        for followed in follower.follow(most_rows):
+            progress("adapting", follower.errors.sums.rows, None)
+            if callable(answers):
+                answers(followed.answers)
+            elif answers is not None:
+                text = "\n".join(answer_lines(followed.answers.tolist(), digits))
+                lines.write(f"{text}\n".encode())
+            yield followed
+
+    with tempfile.TemporaryFile() as lines:
+        verification = None
+        if check or check_all:
+            verification = _follow_checked(follower, excerpts, check_all, stall, progress)
+        else:
+            deque(excerpts(), maxlen=0)
+        done = replace(Adaptation.of(follower), verification=verification)
+        if done.passed:
+            lines.seek(0)
+            done = _write(done, model, output, {answers_file: lines}, plot)
+    warn(done.notes)
+    return done
+
+
+def _plot_file(plot: PathLike | None, output: PathLike | None) -> Path | None:
+    if plot is None:
+        return None if output is None else Path(f"{str(output).removesuffix('.safetensors')}.png")
+    if Path(plot).suffix[1:].lower() not in _PICTURE_KINDS:
+        raise InputError(f"a plot's name ends in .{', .'.join(_PICTURE_KINDS)}; {plot} does not")
+    return Path(plot)
+
+
+def _follow_checked(
+    follower: Follower,
+    excerpts: Callable[[int], Iterator[Followed]],
+    everything: bool,
+    stall: float,
+    progress: Progress,
+) -> Verification:
+    from gateprop.sim.drivers.by_name import start_driver  # Amaranth is slow to import.
+
+    core, state, like = follower.core, follower.model.state, follower.recording.opening
+    opener = start_driver("cxxrtl", core, state)
+    half = max(affordable_samples("cxxrtl", core, like, stall) // 2, 2)
+    learned = total = 0
+
+    def script(parts: Iterable[Followed | Load]) -> Iterator[Action]:
+        nonlocal learned, total
+        for part in parts:
+            if isinstance(part, Load):
+                yield from (ReadBack(), part)
+            else:
+                learned, total = learned + int(np.count_nonzero(part.lessons)), total + len(part)
+                yield follower.samples(part)
+
+    parts = excerpts(half) if everything else _start_and_end(excerpts(half), half)
+    result = check_in_lockstep(
+        opener,
+        core,
+        state,
+        script(parts),
+        like=like,
+        samples=2 * half,
+        stalls=Stalls.random(stall, state.seed),
+        progress=silent if everything else progress,
+    )
+    # A load drops the updates that wait, so with a delay the checked end goes its own way.
+    same_way = not core.network.update_delay or total == follower.errors.sums.rows
+    reached = follower.learner.state.weights_sha256
+    if result.state and same_way and result.state.weights_sha256 != reached:
+        raise AssertionError("the samples that were checked are not those that were followed")
+    return Verification(
+        core=core, simulator="cxxrtl", learned=learned, inferred=total - learned, lockstep=result
+    )
+
+
+def _start_and_end(excerpts: Iterable[Followed], rows: int) -> list[Followed | Load]:
+    """About `rows` rows from each end. The golden model carries the weights across the gap."""
+    start: list[Followed] = []
+    end: deque[Followed] = deque()
+    has_gap = False
+    for followed in excerpts:
+        (start if sum(map(len, start)) < rows else end).append(followed)
+        while end and sum(map(len, end)) - len(end[0]) >= rows:
+            end.popleft()
+            has_gap = True
+    return [*start, *([Load(end[0].before)] if has_gap else []), *end]
+
+
+def _write(
+    done: Adaptation,
+    original: Model | PathLike,
+    output: PathLike | None,
+    answers: dict[PathLike | None, IO[bytes]],
+    plot: Path | None,
+) -> Adaptation:
+    files: dict[PathLike | None, Any] = {output: done.model.to_bytes(), **answers}
+    if plot is not None:
+        from gateprop.report.tracking import tracking_picture  # Matplotlib is slow to import.
+
+        files[plot] = tracking_picture(done, plot.suffix[1:].lower())
+    with contextlib.suppress(OSError, TypeError):  # There may be no file to compare.
+        if done.health is not Health.TRACKING and Path(output).samefile(original):  # type: ignore[arg-type]
+            del files[output]
+            done = replace(
+                done, notes=(*done.notes, f"kept {output} as it was, as the loop failed")
+            )
+    written = {Path(path): content for path, content in files.items() if path is not None}
+    write_files(written)
+    return replace(done, files=tuple(written))
