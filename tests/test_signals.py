@@ -164,7 +164,7 @@ def test_units_spread_over_the_range_follow_a_changing_curve_sooner():
 
 
 def test_a_loop_that_fails_says_how(equaliser, detector):
-    assert follow(equaliser, LIVE, rate=0.9)[0].health is Health.DIVERGED
+    assert follow(equaliser, LIVE, rate=1.9)[0].health is Health.DIVERGED
     jump = LIVE[:6000].with_columns(pl.col("adc") // 3 + 2200)
     for data in (jump, jump[["adc"]]):
         assert follow(equaliser, data, decide_after=0)[0].health is Health.LOCKED
@@ -176,7 +176,7 @@ def test_a_loop_that_fails_says_how(equaliser, detector):
 def test_a_failed_loop_does_not_replace_the_model_that_it_started_from(equaliser, tmp_path):
     equaliser.save(path := tmp_path / "model.safetensors")
     before = path.read_bytes()
-    result = gateprop.adapt(path, LIVE[:3000], path, rate=0.9, check=False)
+    result = gateprop.adapt(path, LIVE[:3000], path, rate=1.9, check=False)
     assert path.read_bytes() == before
     assert "as the loop failed" in result.notes[-1]
 
