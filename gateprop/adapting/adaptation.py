@@ -57,6 +57,13 @@ class Adaptation:
         return judge_loop(self.errors, last, deciding=deciding)
 
     @property
+    def outcome(self) -> str:
+        """`health` in words."""
+        delay = self.model.network.update_delay
+        blames_delay = self.health is Health.DIVERGED and delay
+        return self.health.value + f", as updates land {delay} samples late" * bool(blames_delay)
+
+    @property
     def faults(self) -> int | None:
         """Rows whose score passed the model's fault score, if it has one."""
         sums = self.errors.sums

@@ -19,6 +19,7 @@ from gateprop.golden.network.learner import FixedLearner, raw_rate
 from gateprop.golden.network.many_rows import ANSWER_ONLY, DECIDED_TARGETS, GIVEN_TARGETS
 from gateprop.golden.network.reference import FloatLearner
 from gateprop.golden.network.state import State
+from gateprop.golden.network.workspace import DELTA
 from gateprop.model import Model
 from gateprop.options import AdaptOptions, CoreOptions, ReadingOptions, only, refuse_unknown
 
@@ -106,12 +107,14 @@ class Follower:
         others = pool.submit(self._others, inputs, targets, lessons)
         before, words = learner.state, learner.encode_inputs(inputs)
         target_words = learner.encode_targets(targets)
+        overshoots = -learner.saturations[:, DELTA].sum()
         sums, outputs = learner.follow(words, target_words, lessons, self.rate)
+        overshoots += learner.saturations[:, DELTA].sum()
         own = model.in_real_numbers(sums, outputs)
         if model.network.reconstruct:  # The gate judges the words, so the count of faults must too.
             targets = model.network.input.real(words)
         counted = excerpt.known if self.errors.has_targets else excerpt.whole
-        self.errors.add({FIXED: own} | others.result(), targets, counted)
+        self.errors.add({FIXED: own} | others.result(), targets, counted, overshoots)
         self.learned += int(np.count_nonzero(lessons))
         return Followed(before, words, target_words, lessons, model.decode(inputs, *own))
 

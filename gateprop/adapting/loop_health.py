@@ -14,7 +14,7 @@ class Health(enum.Enum):
     """How the recording's last part went, and what to tell the user."""
 
     TRACKING = "tracking"
-    DIVERGED = "diverged: it ends worse than a guess or the frozen model; try a lower rate"
+    DIVERGED = "diverged: its steps overshoot, or it ends worse than if frozen; try a lower rate"
     LOCKED = (
         "locked onto wrong decisions: give it true targets for longer (--decide-after), "
         "or try another rate"
@@ -31,6 +31,8 @@ def judge_loop(errors: RunningError, part: range, *, deciding: bool) -> Health:
     frozen = errors.of(FROZEN, part)
     if rows < _FEWEST_TO_JUDGE or fixed is None or frozen is None:
         return Health.TRACKING
+    if errors.share("overshoots", part) > 0.1:  # Only saturation keeps it from running away.
+        return Health.DIVERGED
     if errors.is_rate:
         guess = 1 - errors.decision_shares("target", part).max()
         chance = 3 / np.sqrt(rows)  # Few rows can be wrong by bad luck.

@@ -40,9 +40,15 @@ class RunningError:
             return "Error rate"
         return "Error power" if self.has_targets else "Distance to own decisions"
 
-    def add(self, answers: dict[str, Answers], targets: np.ndarray, counted: np.ndarray) -> None:
-        """`targets` are as the outputs should give them. Only the `counted` rows are judged."""
-        encoding, values = self.model.encoding, {"rows": counted}
+    def add(
+        self, answers: dict[str, Answers], targets: np.ndarray, counted: np.ndarray, overshoots: int
+    ) -> None:
+        """`targets` are as the outputs should give them. Only the `counted` rows are judged.
+
+        `overshoots` is how many deltas saturated in all of these rows.
+        """
+        encoding = self.model.encoding
+        values = {"rows": counted, "overshoots": np.full(len(counted), overshoots / len(counted))}
         self.learners = tuple(answers)
         for name, (sums, outputs) in answers.items():
             with np.errstate(all="ignore"):  # A float network can diverge.

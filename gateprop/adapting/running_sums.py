@@ -1,5 +1,7 @@
 """Sums over stretches of a recording, in a fixed amount of memory however long it gets."""
 
+from itertools import pairwise
+
 import numpy as np
 
 _MOST_BINS = 512
@@ -32,7 +34,7 @@ class RunningSums:
         """The rows cut into at most `count` parts of about equal length, on the bins' edges."""
         bins = -(-self.rows // self.bin_rows)
         edges = np.unique(np.linspace(0, bins, count + 1).round().astype(int)) * self.bin_rows
-        return [range(a, min(b, self.rows)) for a, b in zip(edges, edges[1:], strict=False)]
+        return [range(a, min(b, self.rows)) for a, b in pairwise(edges.tolist())]
 
     def total(self, name: str, part: range) -> float:
         bins = slice(part.start // self.bin_rows, -(-part.stop // self.bin_rows))

@@ -38,7 +38,7 @@ def adaptation_rows(adaptation: "Adaptation") -> Rows:
     found = [
         ("Data", f"{adaptation.name}: {adaptation.rows:,} rows{targets}"),
         *_network_rows(adaptation.model),
-        ("Adapting", f"rate {adaptation.rate:g}, {adaptation.health.value}"),
+        ("Adapting", f"rate {adaptation.rate:g}, {adaptation.outcome}"),
         ("Error", f"{errors.title:<28}" + "".join(f"{TITLES[e]:>13}" for e in errors.learners)),
     ]
     parts = [(f"rows {p.start:,} to {p.stop - 1:,}", p) for p in errors.sums.parts(_SHOWN_PARTS)]

@@ -108,7 +108,7 @@ class Recording:
         table = as_trained(table, places, encoding)
         recordings.check_signals(table, places.inputs, self._signal)
         encoded = encode_inputs(table, places.inputs, encoding)
-        targets, wild_notes = self._unknown(len(table)), []
+        targets, wild_notes = self._unknown(len(table)), list[str]()
         if places.targets:
             missing, wild_notes = wild_rows(table, screened(places.targets, encoding))
             for place in places.targets:

@@ -119,7 +119,7 @@ class NetworkEstimator(BaseEstimator, ABC):
         self.adaptation_ = gateprop.adapt(self.model_, data, answers=answers.append, **options)
         self._go_on_from(Stepwise(self.adaptation_.model, notes=self.adaptation_.notes))
         if self.adaptation_.health is not Health.TRACKING:
-            warnings.warn(self.adaptation_.health.value, ConvergenceWarning, stacklevel=2)
+            warnings.warn(self.adaptation_.outcome, ConvergenceWarning, stacklevel=2)
         return np.concatenate(answers)
 
     def verify(self, X: Any, y: Any, **options: Any) -> "gateprop.verification.Verification":

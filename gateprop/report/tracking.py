@@ -1,6 +1,7 @@
 """The running error of a model that followed a recording."""
 
 import io
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,7 +12,7 @@ from gateprop.report import style
 
 _MOST_POINTS = 60
 _FEWEST_ROWS_A_POINT = 25
-_LOOKS = {
+_LOOKS: dict[str, dict[str, Any]] = {
     running_error.FIXED: {"color": style.FIXED, "linewidth": 2.4, "zorder": 3},
     running_error.FLOAT: {"color": style.FLOAT, "linestyle": (0, (3, 2)), "zorder": 4},
     running_error.FROZEN: {"color": style.MUTED},
