@@ -4,17 +4,11 @@ The plant is y[k+1] = y[k] / (1 + y[k]**2) + gain * u[k]**3. The network sees ea
 time order, and answers before it learns. After 7,000 samples, the gain falls from 1 to 0.4.
 """
 
-from contextlib import closing
-
 import numpy as np
-from _course import picture
+from _course import picture, report_hardware
 
-from gateprop.golden.bench.actions import Samples
-from gateprop.golden.network.learner import FixedLearner, raw_rate
+import gateprop
 from gateprop.plot import BLUE, INK, MUTED, ORANGE, log_scale
-from gateprop.sim.drivers.by_name import open_driver
-from gateprop.sim.lockstep.compare import lockstep
-from gateprop.training import prepare, raw_examples
 
 STEPS, FAULT, RATE = 12_000, 7000, 1 / 32
 
@@ -26,22 +20,11 @@ inputs, targets = np.column_stack([y[:-1], u]), y[1:]
 
 # The first 200 samples set the scaling and the number formats; the weights start random.
 first = inputs[:200], targets[:200]
-model = prepare(first, hidden=16, activation="tanh", rate=RATE, holdout=0).model
-stream = prepare((inputs, targets), model, holdout=0).dataset.train
-raw_inputs, raw_targets = raw_examples(model, stream)
-
-learner, predicted = FixedLearner(model.network, model.state), np.empty(STEPS)
-for k in range(STEPS):
-    (predicted[k],) = model.encoding.decode(*learner.predict(stream.inputs[k : k + 1]))
-    learner.learn(raw_inputs, raw_targets, np.array([k]), RATE)
-
-core = model.core(lanes=4)
-samples = Samples(raw_inputs, raw_targets, learn=True, rate=raw_rate(model.network, RATE))
-with closing(open_driver("cxxrtl", core, model.state)) as driver:
-    result = lockstep(driver, core, model.state, [samples])
-assert result.passed, result.mismatches[0]
-assert result.state.weights_sha256 == learner.state.weights_sha256
-print(f"  hardware: {STEPS:,} samples learned, {result.cycles:,} cycles, no mismatch")
+model = gateprop.train(first, hidden=16, rate=RATE, holdout=0, epochs=0).model
+answers: list[np.ndarray] = []
+result = gateprop.adapt(model, (inputs, targets), rate=RATE, answers=answers.append, check_all=True)
+predicted = np.concatenate(answers)
+report_hardware(result.verification)
 
 # The yardstick is the best linear model of the healthy plant, fitted with hindsight.
 terms = np.column_stack([inputs, np.ones(STEPS)])

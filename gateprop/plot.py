@@ -17,6 +17,7 @@ from gateprop.report.curves import use_log_scale as log_scale
 from gateprop.report.regions import draw_moments, draw_regions
 from gateprop.report.style import BLUE, GREEN, INK, MUTED, ORANGE, PALE, RED, canvas, styled
 from gateprop.report.timeline import draw_timeline, read_timeline
+from gateprop.report.tracking import draw_tracking as tracking
 from gateprop.training import as_dataset
 from gateprop.verification import Verification
 
@@ -34,6 +35,7 @@ __all__ = [
     "moments",
     "regions",
     "timeline",
+    "tracking",
 ]
 _FORMATS = (".png", ".svg", ".pdf")
 

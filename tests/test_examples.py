@@ -101,6 +101,11 @@ def system_identification(lesson):
     assert max(lesson.before, lesson.after) < lesson.yardstick / 2
 
 
+def equaliser(lesson):
+    last = lesson.result.summary()["running"][-1]
+    assert 5 * last["fixed"] < last["lms"] < last["frozen"]
+
+
 @pytest.mark.parametrize("name", LESSONS)
 def test_a_lesson_shows_what_it_claims(run_lesson, name):
     globals()[name](run_lesson(name))
@@ -142,9 +147,8 @@ def test_a_lesson_asserts_nothing_and_imports_only_what_is_documented(script):
     nodes = list(ast.walk(ast.parse(script.read_text())))
     modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     own = {module for module in modules if module.startswith("gateprop")}
-    if script.stem != "system_identification":
-        assert own <= {"gateprop", "gateprop.plot", "gateprop.data"}
-        assert not any(isinstance(node, ast.Assert) for node in nodes)
+    assert own <= {"gateprop", "gateprop.plot", "gateprop.data"}
+    assert not any(isinstance(node, ast.Assert) for node in nodes)
 
 
 def test_given_weights_come_back_and_unfit_ones_are_refused():

@@ -51,10 +51,12 @@ def judge_loop(errors: RunningError, part: range, *, deciding: bool) -> Health:
 def _looks_locked(errors: RunningError, part: range, distance_db: float) -> bool:
     """With no targets to compare, two signs are left."""
     # A loop that teaches itself is content with always giving the same few answers.
-    own, frozen = (errors.decision_shares(whose, part) for whose in (FIXED, FROZEN))
-    if own @ own > 1.6 * (frozen @ frozen):
-        return True
     encoding = errors.model.encoding
+    own, usual = (errors.decision_shares(whose, part) for whose in (FIXED, FROZEN))
+    if encoding.signal and encoding.levels:
+        usual = np.array(encoding.signal.level_shares)
+    if own @ own > 1.6 * (usual @ usual):
+        return True
     if not encoding.levels:
         return False
     # Or its outputs lie anywhere between the levels, as if spread evenly.

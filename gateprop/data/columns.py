@@ -78,6 +78,7 @@ class Signal(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
     raw_inputs: bool = False  # Inputs are whole numbers, and their scales powers of two.
     raw_targets: bool = False  # So are the targets.
     levels: tuple[float, ...] = ()  # The only values that the targets took, if they are few.
+    level_shares: tuple[float, ...] = ()  # How often they took each.
 
     @property
     def own_past(self) -> bool:

@@ -112,12 +112,13 @@ def for_live_samples(
     offsets, scales = encoding.offset, encoding.scale
     if signal.raw_inputs:
         offsets, scales = _as_shift(offsets, scales)
+    shares = tuple(round(float(np.mean(targets == level)), 4) for level in levels)
     encoding = replace(
         encoding,
         columns=tuple(columns.values()),
         offset=offsets,
         scale=scales,
-        signal=structs.replace(signal, raw_targets=raw_targets, levels=levels),
+        signal=structs.replace(signal, raw_targets=raw_targets, levels=levels, level_shares=shares),
     )
     return encoding, windows(is_wild[:, None], signal.taps).sum(axis=1) > 0
 

@@ -4,7 +4,7 @@ import io
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
 from gateprop.adapting import running_error
 from gateprop.adapting.adaptation import Adaptation
@@ -20,9 +20,9 @@ _LOOKS: dict[str, dict[str, Any]] = {
 }
 
 
-def tracking_figure(adaptation: Adaptation) -> Figure:
-    errors, figure = adaptation.errors, style.canvas(3.6)
-    panel = figure.subplots()
+def draw_tracking(panel: Axes, adaptation: Adaptation) -> None:
+    """Each learner's error along the recording."""
+    errors = adaptation.errors
     parts = errors.sums.parts(
         int(np.clip(adaptation.rows // _FEWEST_ROWS_A_POINT, 2, _MOST_POINTS))
     )
@@ -43,13 +43,14 @@ def tracking_figure(adaptation: Adaptation) -> Figure:
     panel.set(title=f"{errors.title} along {style.label(adaptation.name)}", xlabel="row")
     panel.set_xlim(0, adaptation.rows)
     panel.grid(axis="y")
-    figure.legend(loc="outside lower center", ncols=5)
-    return figure
 
 
 def tracking_picture(adaptation: Adaptation, kind: str) -> bytes:
     """`kind` is "png", "svg" or "pdf"."""
     picture = io.BytesIO()
     with style.styled():
-        tracking_figure(adaptation).savefig(picture, format=kind)
+        figure = style.canvas(3.6)
+        draw_tracking(figure.subplots(), adaptation)
+        figure.legend(loc="outside lower center", ncols=5)
+        figure.savefig(picture, format=kind)
     return picture.getvalue()
