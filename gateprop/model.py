@@ -16,7 +16,7 @@ from gateprop.data.examples import row_blocks
 from gateprop.data.input_values import in_parallel
 from gateprop.data.notes import warn
 from gateprop.declaration import checks_arguments
-from gateprop.defaults.update_delay import rate_for_delay
+from gateprop.defaults.update_delay import CLASS_STEP, QUANTITY_STEP, rate_for_delay
 from gateprop.errors import InputError
 from gateprop.files import MODEL, PathLike, check_outputs, write_files
 from gateprop.golden.bench.architecture import Architecture
@@ -128,8 +128,9 @@ class Model:
 
     def for_core(self, core: Architecture) -> "Model":
         """The model as it goes on learning in `core`: with its delay, and at a rate to suit."""
-        delays = self.network.update_delay, core.network.update_delay
-        share = min(rate_for_delay(1, delays[1]) / rate_for_delay(1, delays[0]), 1)
+        step = CLASS_STEP if self.encoding.has_classes else QUANTITY_STEP
+        old, new = (rate_for_delay(1, n.update_delay, step) for n in (self.network, core.network))
+        share = min(new / old, 1)
         plan = replace(self.plan, rate=self.plan.rate * share)
         return replace(self, network=core.network, plan=plan)
 

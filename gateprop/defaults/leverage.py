@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gateprop.defaults.update_delay import rate_for_delay
+from gateprop.defaults.update_delay import CLASS_STEP, rate_for_delay
 from gateprop.golden.learning.plan import Plan
 from gateprop.golden.network.activations import real_outputs, real_slopes
 from gateprop.golden.network.shape import Network
@@ -58,7 +58,8 @@ def tracking_rate(network: Network, plan: Plan, weights: Weights, inputs: np.nda
         energy = 1 + np.square(inputs, dtype=np.float64).sum(axis=1).mean()
         leverage += energy / 2.0**network.linear.rate_shift
     rate = _TRACKING_STEPS[kind] / (1 - last.low) ** 2 / leverage
-    rate = rate_for_delay(rate, network.update_delay)
+    step = CLASS_STEP if last.is_bounded else _TRACKING_STEPS[kind]
+    rate = rate_for_delay(rate, network.update_delay, step)
     return min(float(f"{rate:.2g}"), float(network.rate.real(network.rate.highest)))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from gateprop.defaults.choices import Recipe
 from gateprop.defaults.table_facts import TableFacts
 from gateprop.defaults.topology import Topology
-from gateprop.defaults.update_delay import rate_for_delay
+from gateprop.defaults.update_delay import CLASS_STEP, QUANTITY_STEP, rate_for_delay
 from gateprop.golden.learning.plan import Plan
 from gateprop.golden.network.activations import Activation
 from gateprop.golden.network.shape import Loss
@@ -29,7 +29,8 @@ def choose_plan(recipe: Recipe, facts: TableFacts, topology: Topology, update_de
         samples = int(np.clip(150 * rows, 10_000, 30_000)) * (2 if facts.regression else 1)
         epochs = max(min(samples // rows, 1000), min(1_000_000 // rows, 40), 4)
         decay, goal = RATE_FALL / epochs, 0.0
-    rate = rate_for_delay(_default_rate(facts, topology), update_delay)
+    step = QUANTITY_STEP if facts.regression else CLASS_STEP
+    rate = rate_for_delay(_default_rate(facts, topology), update_delay, step)
     return Plan(
         rate=recipe.rate or float(f"{rate:.2g}"),
         decay=decay if recipe.decay is None else recipe.decay,

@@ -1,8 +1,13 @@
 """How far a rate must come down when updates land late. docs/cores.md gives the reasons."""
 
-_HARMLESS_DELAY = 16
+# The share of an error that one update removes, at the default rates.
+CLASS_STEP, QUANTITY_STEP = 0.1, 0.4
+_MOST_IN_FLIGHT = 1.6  # Past about so many whole corrections of one error, a loop swings.
 
 
-def rate_for_delay(rate: float, delay: int) -> float:
-    """A rate that suits learning with no delay, lowered for one of `delay` samples."""
-    return rate / (1 + delay / _HARMLESS_DELAY)
+def rate_for_delay(rate: float, delay: int, step: float) -> float:
+    """A rate that removes `step` of an error with no delay, lowered for one of `delay` samples.
+
+    While an update waits, the samples behind it see the same error and correct it again.
+    """
+    return rate / (1 + delay * step / _MOST_IN_FLIGHT)
