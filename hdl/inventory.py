@@ -13,6 +13,7 @@ class Memory(NamedTuple):
     width: int
     writable: bool = True
     single_port: bool = False
+    block: bool = False  # It asks for block RAM.
     at_once: bool = False  # It is read with no clock, which block RAM cannot be.
 
 

@@ -37,8 +37,8 @@ def _memory(memory: Memory, family: Family) -> Resources:
 
     offers: list[tuple[float, Resources]] = []
     for ram in family.rams:
-        # LUT RAM is not used for constants.
-        if not memory.at_once if ram.takes.ram else memory.writable:
+        suits_luts = memory.writable and not memory.block  # LUT RAM is not used for constants.
+        if not memory.at_once if ram.takes.ram else suits_luts:
             blocks = _blocks(memory, ram)
             multiplexer = (math.ceil(memory.depth / ram.shape.depth) - 1) * memory.width
             price = blocks * ram.price + multiplexer / 2

@@ -7,6 +7,7 @@ from gateprop.errors import InputError
 from gateprop.golden.bench.interface import Interface
 from gateprop.golden.bench.nets import Net
 from gateprop.golden.network.shape import Network
+from gateprop.golden.pipelined.fold import Fold
 from gateprop.golden.pipelined.probes import Probe, list_probes
 from gateprop.golden.pipelined.schedule import Schedule
 
@@ -41,13 +42,17 @@ class PipelinedConfig(Interface):
     @cached_property
     def watched(self) -> tuple[Probe, ...]:
         """Lockstep and the hardware both start here, so this is where a vast core is refused."""
-        if (cells := sum(fold.cells for fold in self.schedule.folds)) > MAX_CELLS:
-            enough = -(-self.network.weight_count * 5 // (4 * MAX_CELLS))
+        if (cells := self._cells(self.interval)) > MAX_CELLS:
+            longer = range(self.interval, MAX_INTERVAL)
+            enough = next((n for n in longer if self._cells(n) <= MAX_CELLS), MAX_INTERVAL)
             raise InputError(
                 f"at interval {self.interval}, {self.network} needs {cells:,} cells, and the limit "
-                f"is {MAX_CELLS:,}: try --interval {max(enough, self.interval + 1)} or more"
+                f"is {MAX_CELLS:,}: use at least --interval {enough}"
             )
         return tuple(list_probes(self.schedule))
+
+    def _cells(self, interval: int) -> int:
+        return sum(Fold.smallest(stage, interval).cells for stage in self.network.matrices)
 
     @property
     def probes(self) -> tuple[Net, ...]:

@@ -11,16 +11,20 @@ from gateprop.golden.network import fixed
 from gateprop.golden.network.workspace import DELTA, NO_UPDATE, OUTPUT, WEIGHT, Workspace
 from gateprop.golden.numbers.dither import step_key
 from gateprop.golden.pipelined.config import PipelinedConfig
+from gateprop.golden.pipelined.probes import PHASES
 from gateprop.golden.pipelined.timeline import NEVER, Plan
 
 
 class Showings(NamedTuple):
-    """Each of the first four has a row for each value that a probe shows: clock, probe, place."""
+    """Each kind of probe has a row for each value that a probe shows: clock, probe, place."""
 
     cells: np.ndarray
     sums: np.ndarray
     outputs: np.ndarray
     deltas: np.ndarray
+    forward: np.ndarray
+    backward: np.ndarray
+    update: np.ndarray
     # The schedule's `Counted`.
     codes_counted: int
     late_codes_counted: int
@@ -41,7 +45,7 @@ def showings(core: PipelinedConfig) -> Showings:
     counted = np.zeros((len(clocks.weights), 3), np.int64)
     for kind, each in ((OUTPUT, clocks.outputs), (DELTA, clocks.deltas), (WEIGHT, clocks.weights)):
         counted[: len(each), kind] = each
-    tables = (table(kind) for kind in ("cell", "sum", "output", "delta"))
+    tables = (table(kind) for kind in PHASES)
     return Showings(*tables, clocks.codes, clocks.late_codes, counted, core.network.reconstruct)
 
 
@@ -63,7 +67,10 @@ def show_samples(
     for n in range(len(frames.length)):
         row = frames.taken[n, 0] - sheet.first_clock
         _land(sheet, shown, work, due, row)
+        if plan.landing[n] != NEVER:
+            _raise(sheet, shown.update, plan.landing[n] - sheet.first_clock)
         fixed.forward(work, frames.inputs[n])
+        _raise(sheet, shown.forward, row)
         _show(sheet, shown.sums, work.sums, row)
         _show(sheet, shown.outputs, work.values, row)
         _count(sheet, shown, work, OUTPUT, row)
@@ -96,6 +103,7 @@ def _show_lesson(
     else:
         for node in range(len(work.deltas)):
             work.deltas[node] = 0
+    _raise(sheet, shown.backward, row)
     _show(sheet, shown.deltas, work.deltas, row)
     _count(sheet, shown, work, DELTA, row)
 
@@ -108,6 +116,7 @@ def show_landings(
     for place in range(len(landings) - len(work.waiting) - 1, len(landings)):
         if place >= 0:
             _land(sheet, shown, work, due, landings[place] - sheet.first_clock)
+            _raise(sheet, shown.update, landings[place] - sheet.first_clock)
         due = fixed.take_due_update(work, NO_UPDATE)
 
 
@@ -123,6 +132,12 @@ def _show(sheet: Sheet, table: np.ndarray, values: np.ndarray, row: int) -> None
     first_row, first_column = np.uint64(row), np.uint64(sheet.at.probes)
     for k in range(len(table)):
         sheet.expected[first_row + table[k, 0], first_column + table[k, 1]] = values[table[k, 2]]
+
+
+@kernel
+def _raise(sheet: Sheet, table: np.ndarray, row: int) -> None:
+    for k in range(len(table)):
+        sheet.probes[np.uint64(row) + table[k, 0], table[k, 1]] = 1
 
 
 @kernel

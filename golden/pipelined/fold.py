@@ -65,6 +65,14 @@ class Fold:
         """Of the forward pass."""
         return self.input_lines * self.columns
 
+    def back_terms(self, powers_of_two: bool) -> int:
+        """What a line adds up in a slot of the backward pass.
+
+        A product with a power of two brings a carry. With one group, the half that rounds the
+        sum joins a carry or else is a term of its own.
+        """
+        return 2 * self.columns if powers_of_two else self.columns + (self.groups == 1)
+
     @cached_property
     def rows(self) -> np.ndarray:
         """The matrix's row for each turn and line, or `UNUSED`."""

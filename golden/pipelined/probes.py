@@ -5,21 +5,33 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gateprop.golden.bench.activity import Phase
 from gateprop.golden.bench.nets import UNSPECIFIED, Net
 from gateprop.golden.network.packing import pack
 from gateprop.golden.network.shape import Network
 from gateprop.golden.pipelined.fold import UNUSED
 from gateprop.golden.pipelined.schedule import Schedule
 
+# The work that each kind of probe belongs to. The last three are flags: the matrix is at it.
+PHASES = {
+    "cell": Phase.UPDATE,
+    "sum": Phase.FORWARD,
+    "output": Phase.FORWARD,
+    "delta": Phase.BACKWARD,
+    "forward": Phase.FORWARD,
+    "backward": Phase.BACKWARD,
+    "update": Phase.UPDATE,
+}
+
 
 class Probe(NamedTuple):
     """A net, and the values that it shows for each sample."""
 
     net: Net
-    kind: str  # "cell", "sum", "output" or "delta".
+    kind: str  # One of `PHASES`.
     matrix: int
     frac: int
-    clocks: np.ndarray  # Of a pass, or for a delta of a lesson.
+    clocks: np.ndarray  # Of a pass, or in the backward phase of a lesson.
     neurons: np.ndarray  # For each of `clocks`.
     places: np.ndarray  # Likewise: where the workspace has the weight, or else the node.
 
@@ -30,10 +42,22 @@ def matrix_name(network: Network, index: int) -> str:
 
 def list_probes(schedule: Schedule) -> Iterator[Probe]:
     for index in range(len(schedule.folds)):
-        yield from _of_matrix(schedule, index)
+        yield from _flags(schedule, index)
+        yield from _values(schedule, index)
 
 
-def _of_matrix(schedule: Schedule, index: int) -> Iterator[Probe]:
+def _flags(schedule: Schedule, index: int) -> Iterator[Probe]:
+    fold, starts = schedule.folds[index], {"forward": schedule.forward[index].start}
+    if index in schedule.learners:
+        starts |= {"backward": schedule.backward[index].start, "update": starts["forward"]}
+    slots = np.arange(fold.slots)
+    neurons = slots // fold.turns * fold.columns
+    for kind, start in starts.items():
+        net = Net(f"{matrix_name(schedule.network, index)}_{kind}", 1, phase=PHASES[kind])
+        yield Probe(net, kind, index, 0, start + slots, neurons, 0 * slots)
+
+
+def _values(schedule: Schedule, index: int) -> Iterator[Probe]:
     network, fold, at = schedule.network, schedule.folds[index], schedule.forward[index]
     stage, record = fold.stage, pack(network).matrices[index]
 

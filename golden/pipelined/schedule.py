@@ -163,9 +163,9 @@ class Schedule:
             fold = self.folds[index]
             found[index] = Backward(clock + (fold.slots > 1) - QUEUE_LATENCY, clock)
             if index <= self.last:
-                terms = fold.columns * (1 + network.power_of_two_deltas)
+                terms = fold.back_terms(network.power_of_two_deltas)
                 groups = (fold.groups - 1) * fold.turns + (fold.groups > 1)
-                errors = (fold.slots > 1) + 1 + tree_latency(terms) + groups + 1
+                errors = (fold.slots > 1) + 1 + tree_latency(terms) + groups
                 clock += errors + TIMES_LATENCY + fold.turns
         return found
 

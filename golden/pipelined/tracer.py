@@ -3,6 +3,7 @@
 import numpy as np
 
 from gateprop.golden.bench.actions import Stalls
+from gateprop.golden.bench.activity import Phase
 from gateprop.golden.bench.frames import Frames
 from gateprop.golden.bench.tracer import POWER_ON_RESET_CLOCKS, Place, Tracer
 from gateprop.golden.network.packing import word_type
@@ -10,9 +11,8 @@ from gateprop.golden.network.state import State, flatten, unflatten
 from gateprop.golden.network.workspace import NO_UPDATE, workspace
 from gateprop.golden.pipelined import expectation, timeline
 from gateprop.golden.pipelined.config import PipelinedConfig
+from gateprop.golden.pipelined.probes import PHASES, Probe
 from gateprop.golden.pipelined.schedule import HOST_WRITE_CLOCKS
-
-_PHASES = {"cell": "update", "sum": "forward", "output": "forward", "delta": "backward"}
 
 
 class PipelinedTracer(Tracer):
@@ -82,23 +82,26 @@ class PipelinedTracer(Tracer):
         return self.core.schedule.host_read
 
     def place_of(self, cycle: int, net: str, index: int) -> Place:
-        probe = next((each for each in self.core.watched if each.net.name == net), None)
+        for probe in self.core.watched:
+            if probe.net.name == net:
+                return self._place_of_probe(cycle, probe)
+        last = self.core.network.stages[-1]
         for batch in reversed(self.recent):
-            admitted = batch.frames.taken[:, 0]
-            if probe:
-                begins = batch.plan.lesson if probe.kind == "delta" else admitted
-                showing = (begins[:, None] + probe.clocks == cycle) & (begins[:, None] >= 0)
-                for n, at in np.argwhere(showing).tolist():
-                    what = _PHASES[probe.kind], probe.matrix, int(probe.neurons[at]), probe.frac
-                    return Place(batch.first_sample + n, *what)
-            elif net.startswith("error_"):
-                last = self.core.network.stages[-1]
+            if net.startswith("error_"):
                 for n in np.flatnonzero(batch.frames.error_shown[:, 0] == cycle).tolist():
-                    what = "backward", last.index, index, last.output.frac
-                    return Place(batch.first_sample + n, *what)
-            elif admitted[0] <= cycle:
-                latest = int(np.searchsorted(admitted, cycle, side="right")) - 1
-                return Place(batch.first_sample + latest, "forward")
-        if probe:  # An update that had a pass of its own.
-            return Place(None, _PHASES[probe.kind], probe.matrix, frac=probe.frac)
+                    sample = batch.first_sample + n
+                    return Place(sample, "backward", last.index, index, last.output.frac)
+            elif admitted := int(np.count_nonzero(batch.frames.taken[:, 0] <= cycle)):
+                return Place(batch.first_sample + admitted - 1, "forward")
         return Place()
+
+    def _place_of_probe(self, cycle: int, probe: Probe) -> Place:
+        """An update counts with the sample whose pass it lands in, if there is one."""
+        phase = PHASES[probe.kind]
+        place = Place(None, phase.name.lower(), probe.matrix, None, probe.frac)
+        for batch in self.recent:
+            begins = batch.plan.lesson if phase is Phase.BACKWARD else batch.frames.taken[:, 0]
+            showing = (begins[:, None] + probe.clocks == cycle) & (begins[:, None] >= 0)
+            for n, at in np.argwhere(showing).tolist():
+                return place._replace(sample=batch.first_sample + n, neuron=int(probe.neurons[at]))
+        return place

@@ -7,10 +7,17 @@ from amaranth.lib.memory import Memory, ReadPort, WritePort
 
 
 def add_ram(
-    m: Module, name: str, shape: ShapeLike, depth: int, init: Sequence[int] = ()
+    m: Module,
+    name: str,
+    shape: ShapeLike,
+    depth: int,
+    init: Sequence[int] = (),
+    block: bool = False,
 ) -> tuple[ReadPort, WritePort]:
+    """`block` asks for block RAM, even where synthesis would rather spend LUTs."""
+    attributes = {"no_rw_check": 1} | ({"ram_style": "block"} if block else {})
     # A memory of one word has no address, which Verilog cannot spell.
-    memory = Memory(shape=shape, depth=max(depth, 2), init=init, attrs={"no_rw_check": 1})
+    memory = Memory(shape=shape, depth=max(depth, 2), init=init, attrs=attributes)
     m.submodules[name] = memory
     read = memory.read_port()
     write = memory.write_port()

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 
-from amaranth.hdl import Module, Signal, Value
+from amaranth.hdl import Module, Value
 
 from gateprop.golden.numbers.formats import tree_latency
 from gateprop.hdl.lib.clocked import delay, register
@@ -12,10 +12,8 @@ from gateprop.hdl.lib.clocked import delay, register
 def sum_tree(m: Module, terms: Sequence[Value], name: str, *, reset: bool = False) -> Value:
     """The exact sum, `tree_latency` clocks later. With `reset`, a reset drops sums on their way."""
     for level in range(tree_latency(len(terms))):
-        pairs = _in_pairs(terms, operator.add)
-        if len(pairs) > 1:
-            pairs = [_kept(m, pair, f"{name}{level}_pair{n}") for n, pair in enumerate(pairs)]
-        fours = _in_pairs(pairs, operator.add)
+        is_last = 2 < len(terms) <= 4
+        fours = _in_pairs(_in_pairs(terms, _add_apart if is_last else operator.add), operator.add)
         terms = [delay(m, v, 1, f"{name}{level}_{n}", reset=reset) for n, v in enumerate(fours)]
     return terms[0]
 
@@ -33,8 +31,9 @@ def _in_pairs(terms: Sequence[Value], combine: Callable[[Value, Value], Value]) 
     return pairs + list(terms[2 * len(pairs) :])
 
 
-def _kept(m: Module, value: Value, name: str) -> Signal:
-    """Yosys would merge two levels of adders into one compressor, of nearly twice the LUTs."""
-    kept = Signal(value.shape(), name=name, attrs={"keep": 1})
-    m.d.comb += kept.eq(value)
-    return kept
+def _add_apart(a: Value, b: Value) -> Value:
+    """`a + b`, with a spare place below that keeps it an adder of its own.
+
+    Yosys would merge it and the next into one compressor, of half as many LUTs again.
+    """
+    return (a.shift_left(1) + b.shift_left(1)).shift_right(1)

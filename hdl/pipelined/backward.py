@@ -1,6 +1,6 @@
 """The backward pass through one layer: from its deltas to those of the layer below."""
 
-from amaranth.hdl import Module, Signal, Value, signed
+from amaranth.hdl import Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -8,9 +8,8 @@ from gateprop.golden.numbers.formats import tree_latency
 from gateprop.golden.pipelined.config import PipelinedConfig
 from gateprop.golden.pipelined.fold import Fold
 from gateprop.hdl.lib.activations import Slope
-from gateprop.hdl.lib.clocked import delay, register
-from gateprop.hdl.lib.rounding import round_shift
-from gateprop.hdl.lib.selection import or_zero
+from gateprop.hdl.lib.clocked import delay
+from gateprop.hdl.lib.rounding import floor_shift
 from gateprop.hdl.lib.trees import sum_tree
 from gateprop.hdl.pipelined.deltas import HiddenDelta, delta_shape, times_delta
 from gateprop.hdl.pipelined.queue import Queue
@@ -35,9 +34,8 @@ class Backward(wiring.Component):
         self._core, self._fold = core, fold
         network, stage = core.network, fold.stage
         self._below = network.stages[stage.index - 1]
-        terms = fold.columns * (1 + network.power_of_two_deltas)
-        self._partial_latency = 1 + tree_latency(terms)
-        self._error_latency = self._partial_latency + (fold.groups > 1) + 1
+        self._partial_latency = 1 + tree_latency(fold.back_terms(network.power_of_two_deltas))
+        self._error_latency = self._partial_latency + (fold.groups > 1)
         self.latency = Queue.latency + self._error_latency + HiddenDelta.latency + fold.slots
         super().__init__(
             {
@@ -84,15 +82,21 @@ class Backward(wiring.Component):
             times_delta(m, network, fold.stage, weight, delta, f"{name}_product{column}")
             for column, (weight, delta) in enumerate(zip(weights, self.deltas, strict=True))
         ]
-        carries = [carry for _, carry in products if carry is not None]
-        total = sum_tree(m, [word for word, _ in products] + carries, f"{name}_sum")
+        words, carries = [word for word, _ in products], [carry for _, carry in products]
+        shift = network.error_shift(self._below)
+        half = Const((1 << max(shift, 0)) >> 1)
         if fold.groups > 1:
             # Each turn has a total of its own, and they go round once for each group.
-            shape = signed(network.back_sum_bits(fold.stage))
-            partial, total = total, Signal(shape, name=f"{name}_total", reset_less=True)
+            shape = signed(max(network.back_sum_bits(fold.stage), len(half)) + 1)
+            total = Signal(shape, name=f"{name}_total", reset_less=True)
             before = delay(m, total, fold.turns - 1, f"{name}_earlier_total")
-            m.d.sync += total.eq(or_zero(~first_group, before) + partial)
-        return register(m, round_shift(total, network.error_shift(self._below)), f"{name}_error")
+            partial = sum_tree(m, words + carries * network.power_of_two_deltas, f"{name}_sum")
+            m.d.sync += total.eq(Mux(first_group, half, before) + partial)
+        else:
+            # The half that rounds to nearest shares an adder with a carry, if there is one.
+            first, *others = carries if network.power_of_two_deltas else [Const(0)]
+            total = sum_tree(m, [*words, Mux(first, half.value + 1, half), *others], f"{name}_sum")
+        return floor_shift(total, shift)
 
     def _slope(self, m: Module, output: Value, line: int) -> Value:
         unit = Slope([self._below], self._core.network.power_of_two_deltas)

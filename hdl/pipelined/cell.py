@@ -35,7 +35,7 @@ class Cell(wiring.Component):
     value, delta       in   at -1: the update's factors. A zero delta leaves the weight as it is
     fraction           in   at 0: what the update adds before it is cut
     write, write_slot  in   at 0: keep the moved weight
-    overwrite, word    in   at 0: keep `word` in its place
+    overwrite, word    in   at 0: keep `word` in its place. It must stay until 1
     weight, saturated  out  at 1: the moved weight, and whether it had to be held
 
     A `value_shape` of one bit is the bias input, which is 1 or 0. `None` means no learning.
@@ -58,35 +58,56 @@ class Cell(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        shape, slots = self.weight.shape(), len(self._weights)
-        if slots == 1:
-            stored = Signal(shape, name="stored", init=self._weights[0], reset_less=True)
-            m.d.sync += stored.eq(Mux(self.overwrite, self.word, self._moved(m, stored)))
+        if len(self._weights) > 1:
+            self._in_bank(m)
+        elif self._learns:
+            self._in_register(m)
+        else:
+            stored = self._stored()
+            m.d.sync += stored.eq(Mux(self.overwrite, self.word, stored))
             m.d.comb += self.weight.eq(stored)
-            return m
+        return m
 
-        read, write = add_ram(m, "bank", shape, slots, self._weights)
-        moved = self._moved(m, delay(m, read.data, read_latency(slots) - 1, "fetched"))
+    def _stored(self) -> Signal:
+        return Signal(self.weight.shape(), name="stored", init=self._weights[0], reset_less=True)
+
+    def _in_register(self, m: Module) -> None:
+        """The sum is stored as it is, with two flags that say what is to take its place.
+
+        Choosing after the register takes one LUT a bit. Before it, it takes two, and more time.
+        """
+        exact, fmt, stored = self._exact(m, self.weight), self._stage.weight, self._stored()
+        m.d.sync += stored.eq(exact)
+        overflows = saturate(exact, fmt.width)[1]
+        was_held = register(m, overflows, "was_held")
+        high_or_word = register(m, Mux(overflows, ~exact[-1], self.overwrite), "high_or_word")
+        limit = Mux(high_or_word, fmt.highest, fmt.lowest)
+        m.d.comb += self.weight.eq(Mux(was_held, limit, Mux(high_or_word, self.word, stored)))
+        m.d.comb += self.saturated.eq(was_held)
+
+    def _in_bank(self, m: Module) -> None:
+        slots = len(self._weights)
+        read, write = add_ram(m, "bank", self.weight.shape(), slots, self._weights)
+        moved, kept = delay(m, read.data, read_latency(slots) - 1, "fetched"), self.word
+        if self._learns:
+            moved, saturated = saturate(self._exact(m, moved), len(self.weight))
+            kept = Mux(self.overwrite, self.word, moved)
+            m.d.comb += self.saturated.eq(register(m, saturated, "was_held"))
         m.d.comb += [
             read.en.eq(self.read),
             read.addr.eq(self.read_slot),
             write.en.eq(self.write | self.overwrite),
             write.addr.eq(self.write_slot),
-            write.data.eq(Mux(self.overwrite, self.word, moved) if self._learns else self.word),
-            self.weight.eq(register(m, moved, "moved")),
+            write.data.eq(kept),
+            self.weight.eq(register(m, kept if self._learns else moved, "moved")),
         ]
-        return m
 
-    def _moved(self, m: Module, weight: Value) -> Value:
-        if not self._learns:
-            return weight
+    def _exact(self, m: Module, weight: Value) -> Value:
+        """The moved weight before saturation."""
         network, stage = self._network, self._stage
         if len(self.value) == 1:
             delta = delta_word(network, stage, or_zero(self.value, self.delta))
             change, carry = register(m, delta, "change").shift_left(stage.input.frac), None
         else:
             change, carry = times_delta(m, network, stage, self.value, self.delta, "change")
-        exact = moved_weight(weight, change, self.fraction, stage.update_shift, carry)
-        held, saturated = saturate(exact, stage.weight.width)
-        m.d.comb += self.saturated.eq(register(m, saturated, "was_held"))
-        return held
+        return moved_weight(weight, change, self.fraction, stage.update_shift, carry)

@@ -144,6 +144,8 @@ class _Assembly:
                 layer.answers.eq(samples.pulse(at.start)),
                 *assign(layer.inputs, samples.values(inputs, since, at.inputs, f"{name}_input")),
             ]
+            for phase in ["forward", *["backward", "update"] * (index in self.schedule.learners)]:
+                m.d.comb += self.ports.probes[f"{name}_{phase}"].eq(getattr(layer, phase))
             self._probe(index, "cell", list(flat(layer.weights)))
             self._probe(index, "sum", layer.sums)
             if index <= last:
@@ -202,7 +204,7 @@ class _Assembly:
             m.d.comb += [
                 layer.learns.eq(learners.pulse(start)),
                 layer.lands.eq(updates.pulse(start)),
-                layer.key.eq(updates.value(keys.head[0], *clocks, f"key{index}")),
+                layer.key.eq(updates.lasting(keys.head[0], *clocks, f"key{index}")),
             ]
             self.counts.append(layer.saturated_weights)
 

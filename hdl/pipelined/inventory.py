@@ -8,6 +8,7 @@ from gateprop.golden.pipelined.config import PipelinedConfig
 from gateprop.golden.pipelined.fold import Fold, share
 from gateprop.hdl.inventory import Inventory, Memory
 from gateprop.hdl.pipelined.deltas import delta_shape
+from gateprop.hdl.pipelined.queue import queue_memory
 from gateprop.hdl.pipelined.sums import input_shape
 
 
@@ -33,7 +34,7 @@ def _multiplier(a: int, b: int) -> Inventory:
 def _queue(depth: int, width: int) -> Inventory:
     bits = index_bits(depth)
     return Inventory(
-        memories=(Memory(1 << bits, width),), luts=2 * bits, flip_flops=width + 2 * bits
+        memories=(queue_memory(depth, width),), luts=2 * bits, flip_flops=width + 2 * bits
     )
 
 

@@ -52,6 +52,7 @@ class Layer(wiring.Component):
 
     request, word    the host's request, and the weight that it reads or else zero
     weights, sums    out  of each slot and of each group, for lockstep
+    forward, backward, update  out  from `start` or `teach`, for as long as it takes slots
     saturated_*      out  counts, on the clocks of the schedule's `Counted` less its last tree
     """
 
@@ -74,6 +75,7 @@ class Layer(wiring.Component):
         members = {
             "start": In(1),
             "answers": In(1),
+            "forward": Out(1),
             "inputs": In(input_shape(network, fold)).array(stage.fan_in),
             "request": In(request_signature(core)),
             "word": Out(signed(stage.weight.width)),
@@ -91,6 +93,7 @@ class Layer(wiring.Component):
             )
         if self._learns:
             members |= {"learns": In(1), "lands": In(1), "key": In(dither.BITS), "teach": In(1)}
+            members |= {"backward": Out(1), "update": Out(1)}
             members["deltas"] = In(delta_shape(network, stage)).array(stage.neurons)
             members["saturated_weights"] = Out(range(stage.rows * stage.neurons + 1))
         if passes_back:
@@ -119,9 +122,9 @@ class Layer(wiring.Component):
         self._weigh(m, slots, values)
         m.d.comb += assign(self.weights, weights.weights)
 
-        answering = self._throughout(m, slots, self.answers, "answering")
+        m.d.comb += self.forward.eq(self._throughout(m, slots, self.answers, "answering"))
         summed = later(
-            m, answering & slots.last_turn, weights.latency + self._sums.latency, "summed"
+            m, self.forward & slots.last_turn, weights.latency + self._sums.latency, "summed"
         )
         sums = list(self._sums.sums)
         if self._joins:
@@ -208,9 +211,9 @@ class Layer(wiring.Component):
 
     def _land(self, m: Module, slots: Walk) -> None:
         weights, at = self._weights, self._at
-        landing = self._throughout(m, slots, self.lands, "landing")
+        m.d.comb += self.update.eq(self._throughout(m, slots, self.lands, "landing"))
         m.d.comb += [
-            weights.land.eq(landing),
+            weights.land.eq(self.update),
             weights.turn.eq(slots.turn),
             weights.key.eq(self.key),
         ]
@@ -228,6 +231,7 @@ class Layer(wiring.Component):
 
         lesson = Relay(m, self.teach, 0, self._core.interval, "lesson")
         taught = walk(m, self.teach, fold.turns, fold.groups, "lesson")
+        m.d.comb += self.backward.eq(taught.valid)
         deltas = list(self.deltas)
         if fold.slots > 1:
             next_group = later(m, taught.valid & taught.last_turn, Queue.latency, "next_group")

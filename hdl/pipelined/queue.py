@@ -8,10 +8,21 @@ from amaranth.lib.wiring import In, Out
 
 from gateprop.golden.numbers.formats import index_bits
 from gateprop.golden.pipelined.schedule import QUEUE_LATENCY
+from gateprop.hdl.inventory import Memory
 from gateprop.hdl.lib.clocked import register
 from gateprop.hdl.lib.ram import add_ram
 from gateprop.hdl.lib.selection import or_zero
 from gateprop.hdl.pipelined.relay import flag
+
+_SHALLOWEST_BLOCK, _SMALLEST_BLOCK = 16, 512  # In words and in bits.
+
+
+def queue_memory(depth: int, width: int) -> Memory:
+    """A power of two lets places wrap round with no logic. This core has block RAM to spare."""
+    depth = 1 << index_bits(depth)
+    return Memory(
+        depth, width, block=depth >= _SHALLOWEST_BLOCK and depth * width >= _SMALLEST_BLOCK
+    )
 
 
 class Queue(wiring.Component):
@@ -36,9 +47,9 @@ class Queue(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        # A power of two lets the places wrap round with no logic.
-        bits = index_bits(self._depth)
-        read, write = add_ram(m, "entries", len(Cat(self.tail)), 1 << bits)
+        memory = queue_memory(self._depth, len(Cat(self.tail)))
+        read, write = add_ram(m, "entries", memory.width, memory.depth, block=memory.block)
+        bits = index_bits(memory.depth)
         oldest, free = Signal(bits, name="oldest"), Signal(bits, name="free")
         m.d.comb += [write.en.eq(self.push), write.addr.eq(free), write.data.eq(Cat(self.tail))]
         m.d.comb += [read.en.eq(self.pop), read.addr.eq(oldest)]

@@ -42,6 +42,12 @@ class Relay:
                 value = held(self._m, self.pulse(clock), value, f"{name}_at{clock + 1}")
         return value
 
+    def lasting(self, value: Value, since: int, until: int, name: str) -> Value:
+        """The same for a `value` that lasts `interval` clocks, and must do so from `until` too."""
+        if since == until:
+            return value
+        return self.value(self.value(value, since, until - 1, name), until - 1, until, name)
+
     def values(self, values: Sequence[Value], since: int, until: int, name: str) -> list[Value]:
         return [self.value(each, since, until, f"{name}{n}") for n, each in enumerate(values)]
 
