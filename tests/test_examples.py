@@ -120,6 +120,10 @@ def decay_helps(lesson):
     assert lesson.errors["rate 1, decay 0.5"][-1] < lesson.errors["rate 8"][-1] / 3
 
 
+def still_follows(lesson):
+    assert lesson.after < lesson.errors[lesson.FAULT // 100]
+
+
 def nearest_catches_up(lesson):
     assert lesson.trainings["nearest"].fixed.accuracy > 0.93
 
@@ -133,6 +137,7 @@ def nearest_catches_up(lesson):
         ("error_surface", {'"loss": "squared"': '"loss": "cross-entropy"'}, one_valley),
         ("learning_rate", {"(8, 0)]": "(8, 0), (1, 0.5)]"}, decay_helps),
         ("rounding", {'8, "weight_frac": 5': '14, "weight_frac": 11'}, nearest_catches_up),
+        ("system_identification", {"1 / 32": "1 / 128"}, still_follows),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,9 +1,9 @@
 """Takes a model through a recording, beside the learners that it is compared with."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -39,6 +39,8 @@ class Followed:
     inputs: np.ndarray  # Raw windows.
     targets: np.ndarray
     lessons: np.ndarray  # Per row, as `many_rows` names them.
+    sums: np.ndarray  # The last layer's, raw.
+    outputs: np.ndarray
     answers: np.ndarray  # In the user's labels or units.
 
     def __len__(self) -> int:
@@ -57,13 +59,8 @@ class Follower:
         refuse_unknown(FollowingOptions, options)
         chosen, hardware = only(AdaptOptions, options), only(CoreOptions, options)
         self.decide_after: int | None = chosen.get("decide_after")
-        if self.decide_after is not None:
-            model, hardware["live"] = _able_to_decide(model), True
-        if (freeze := chosen.get("freeze")) is not None:
-            model = replace(model, network=replace(model.network, frozen=freeze))
-        if (fault_score := chosen.get("fault_score")) is not None:
-            model = model.with_fault_score(fault_score)
-        self.core = model.core(**hardware)
+        model, needs = set_up_to_follow(model, chosen)
+        self.core = model.core(**hardware | needs)
         if not self.core.learning:
             raise InputError("`adapt` learns in the hardware, so its core cannot be inference-only")
         self.model = model = model.with_state(model.state).for_core(self.core)
@@ -91,15 +88,18 @@ class Follower:
 
     def samples(self, followed: Followed) -> Samples:
         """What makes a core go through the same rows."""
+        return through_ports(self.model.network, self.rows(followed))
+
+    def rows(self, followed: Followed) -> Samples:
+        """The same as windows, with one sample for each row."""
         decided = followed.lessons == DECIDED_TARGETS
-        rows = Samples(
+        return Samples(
             followed.inputs,
             followed.targets,
             learn=followed.lessons != ANSWER_ONLY,
             rate=self.rate_word,
             source=np.where(decided, TargetSource.DECIDED, TargetSource.IN_FRAME),
         )
-        return through_ports(self.model.network, rows)
 
     def _follow(self, excerpt: Excerpt, pool: ThreadPoolExecutor) -> Followed:
         model, learner, inputs = self.model, self.learner, excerpt.rows.inputs
@@ -116,7 +116,9 @@ class Follower:
         counted = excerpt.known if self.errors.has_targets else excerpt.whole
         self.errors.add({FIXED: own} | others.result(), targets, counted, overshoots)
         self.learned += int(np.count_nonzero(lessons))
-        return Followed(before, words, target_words, lessons, model.decode(inputs, *own))
+        return Followed(
+            before, words, target_words, lessons, sums, outputs, model.decode(inputs, *own)
+        )
 
     def _lessons(self, excerpt: Excerpt) -> np.ndarray:
         lessons = np.where(excerpt.known, GIVEN_TARGETS, ANSWER_ONLY)
@@ -147,6 +149,18 @@ class Follower:
         energy = 1 + float(np.square(inputs, dtype=np.float64).sum(axis=1).mean())
         rate = self.rate if model.encoding.has_classes else _LMS_STEP / energy
         return rivals | {LMS: (FloatLearner(alone, (line.weights,)), rate)}
+
+
+def set_up_to_follow(model: Model, options: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:
+    """`model` as its `AdaptOptions` change it, and the `CoreOptions` that they call for."""
+    needs = {}
+    if options.get("decide_after") is not None:
+        model, needs = _able_to_decide(model), {"live": True}
+    if (freeze := options.get("freeze")) is not None:
+        model = replace(model, network=replace(model.network, frozen=freeze))
+    if (fault_score := options.get("fault_score")) is not None:
+        model = model.with_fault_score(fault_score)
+    return model, needs
 
 
 def _able_to_decide(model: Model) -> Model:

@@ -26,6 +26,8 @@ from gateprop.verification import check as check_in_lockstep
 
 _PICTURE_KINDS = ("png", "svg", "pdf")
 
+Excerpts = Callable[[int | None], Iterator[Followed]]  # Takes the most rows in each.
+
 
 def adapt(
     model: Model | PathLike,
@@ -48,33 +50,60 @@ def adapt(
     and LMS learners run alongside. With `check`, simulated hardware repeats the start and the
     end, or with `check_all` every row. After a mismatch nothing is written.
     """
-    answers_file, plot = None if callable(answers) else answers, _plot_file(plot, output)
-    check_outputs((output, MODEL), (answers_file, ANSWERS), (plot, PICTURE), inputs=[data])
+    outputs = Outputs(model, data, output, answers, plot)
     follower = Follower(as_model(model), data, compare=compare, **options)
-    digits = follower.model.encoding.answer_digits
 
-    def excerpts(most_rows: int | None = None) -> Iterator[Followed]:
-        for followed in follower.follow(most_rows):
-            progress("adapting", follower.errors.sums.rows, None)
-            if callable(answers):
-                answers(followed.answers)
-            elif answers is not None:
-                text = "\n".join(answer_lines(followed.answers.tolist(), digits))
-                lines.write(f"{text}\n".encode())
-            yield followed
-
-    with tempfile.TemporaryFile() as lines:
-        verification = None
+    def follow(excerpts: Excerpts) -> Verification | None:
         if check or check_all:
-            verification = _follow_checked(follower, excerpts, check_all, stall, progress)
-        else:
-            deque(excerpts(), maxlen=0)
-        done = replace(Adaptation.of(follower), verification=verification)
-        if done.passed:
-            lines.seek(0)
-            done = _write(done, model, output, {answers_file: lines}, plot)
-    warn(done.notes)
-    return done
+            return _follow_checked(follower, excerpts, check_all, stall, progress)
+        deque(excerpts(None), maxlen=0)
+        return None
+
+    return outputs.fill(follower, follow, progress)
+
+
+class Outputs:
+    """Where the results of following a recording go. The places are checked at once."""
+
+    def __init__(
+        self,
+        model: Model | PathLike,
+        data: Source,
+        output: PathLike | None,
+        answers: PathLike | Callable[[np.ndarray], None] | None,
+        plot: PathLike | None,
+    ) -> None:
+        self._original, self._output, self._answers = model, output, answers
+        self._file, self._plot = None if callable(answers) else answers, _plot_file(plot, output)
+        check_outputs((output, MODEL), (self._file, ANSWERS), (self._plot, PICTURE), inputs=[data])
+
+    def fill(
+        self,
+        follower: Follower,
+        follow: Callable[[Excerpts], Verification | None],
+        progress: Progress,
+    ) -> Adaptation:
+        """`follow` must go through all the excerpts. Files are written unless it finds a fault."""
+        digits = follower.model.encoding.answer_digits
+
+        def excerpts(most_rows: int | None) -> Iterator[Followed]:
+            for followed in follower.follow(most_rows):
+                progress("adapting", follower.errors.sums.rows, None)
+                if callable(self._answers):
+                    self._answers(followed.answers)
+                elif self._answers is not None:
+                    text = "\n".join(answer_lines(followed.answers.tolist(), digits))
+                    lines.write(f"{text}\n".encode())
+                yield followed
+
+        with tempfile.TemporaryFile() as lines:
+            verification = follow(excerpts)
+            done = replace(Adaptation.of(follower), verification=verification)
+            if done.passed:
+                lines.seek(0)
+                done = _write(done, self._original, self._output, {self._file: lines}, self._plot)
+        warn(done.notes)
+        return done
 
 
 def _plot_file(plot: PathLike | None, output: PathLike | None) -> Path | None:
@@ -87,7 +116,7 @@ def _plot_file(plot: PathLike | None, output: PathLike | None) -> Path | None:
 
 def _follow_checked(
     follower: Follower,
-    excerpts: Callable[[int], Iterator[Followed]],
+    excerpts: Excerpts,
     everything: bool,
     stall: float,
     progress: Progress,

@@ -1,5 +1,6 @@
 """Bitstreams for real boards, and the host's side of their serial link. See docs/boards.md."""
 
+from gateprop.board.adapting import adapt
 from gateprop.board.bitstream import build
 from gateprop.board.boards import BOARDS, Board
 from gateprop.board.operations import predict, train
@@ -13,6 +14,7 @@ __all__ = [
     "BoardMismatchError",
     "LinkError",
     "Pins",
+    "adapt",
     "build",
     "predict",
     "pull",

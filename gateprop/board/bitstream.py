@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from gateprop.adapting.follower import set_up_to_follow
 from gateprop.board.baud import DEFAULT_BAUD, bit_clocks, check_baud
 from gateprop.board.boards import Board, board_core, board_fitter, find_board
 from gateprop.declaration import checks_arguments
@@ -24,7 +25,7 @@ from gateprop.hdl.board.top import DESIGN_MODULE, PLL_MODULE, BoardTop
 from gateprop.hdl.emit.verilog import to_verilog
 from gateprop.hdl.link.protocol import LinkConfig
 from gateprop.model import Model, as_model
-from gateprop.options import CoreOptions, only, refuse_unknown
+from gateprop.options import AdaptOptions, CoreOptions, only, refuse_unknown
 from gateprop.progress import Progress, silent
 
 _TOP = "gateprop"
@@ -38,6 +39,10 @@ _WITHIN_LUCK = 0.9  # A placement below this share of the clock is too slow for 
 class BuildOptions(CoreOptions, total=False):
     baud: int
     mhz: float | None
+    # As `adapt` will be given them, because they change the core.
+    decide_after: int | None
+    freeze: int | None
+    fault_score: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +90,8 @@ def build(
         raise InputError(f"the PLL makes 16 to 275 MHz, not {mhz:g}")
     family = find_device(board.device).family
     check_folder(output, [_TOP + family.bitstream_suffix, _VERILOG, _LOG], inputs=[model])
-    core = board_core(as_model(model).network, board, **only(CoreOptions, options))
+    model, needs = set_up_to_follow(as_model(model), only(AdaptOptions, options))
+    core = board_core(model.network, board, **only(CoreOptions, options) | needs)
     for tool in ("yosys", family.placer, family.packer):
         find_tool(tool)
 

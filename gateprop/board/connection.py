@@ -53,9 +53,16 @@ class Traffic:
 
 @contextlib.contextmanager
 def connect(
-    port: str | Port, model: Model, progress: Progress, options: Mapping[str, Any]
+    port: str | Port,
+    model: Model,
+    progress: Progress,
+    options: Mapping[str, Any],
+    needs: Mapping[str, Any] | None = None,
 ) -> Iterator[Session]:
-    """A port that was passed by name is closed afterwards."""
+    """A port that was passed by name is closed afterwards.
+
+    `needs` are `CoreOptions` that the work calls for. Only the port "sim" can take them up.
+    """
     baud, design = options.get("baud", DEFAULT_BAUD), only(CoreOptions, options)
     board = find_board(options["board"]) if "board" in options else None
     check_baud(baud, board.ftdi_baud if board else None)
@@ -63,6 +70,7 @@ def connect(
         raise InputError("a bitstream is fixed: --board and hardware options go with --port sim")
     with contextlib.ExitStack() as stack:
         if port == SIMULATED:
+            design |= needs or {}
             core = board_core(model.network, board, **design) if board else model.core(**design)
             progress("building the simulator", 0, None)
             port = SimulatedPort(LinkConfig(core, QUICK_BIT_CLOCKS), baud)

@@ -1,12 +1,14 @@
 """`train` and `predict`: work that a board does, held to the golden model."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
 
 from gateprop.board.connection import PortOptions, Traffic, connect
 from gateprop.board.ports import Port
+from gateprop.board.session import BLOCK_ROWS
 from gateprop.board.state_check import check_state
 from gateprop.data import Dataset, Source, load_inputs
 from gateprop.data.notes import warn
@@ -14,10 +16,12 @@ from gateprop.declaration import checks_arguments
 from gateprop.errors import BoardMismatchError
 from gateprop.files import MODEL, PathLike, check_outputs
 from gateprop.golden.bench.actions import Samples
+from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.network.learner import FixedLearner
 from gateprop.golden.network.state import State
 from gateprop.model import Model, as_model
 from gateprop.options import (
+    CoreKindOptions,
     DataOptions,
     ReadingOptions,
     checked_epochs,
@@ -25,15 +29,14 @@ from gateprop.options import (
     refuse_unknown,
 )
 from gateprop.progress import Progress, silent
-from gateprop.training import Training, prepare, raw_examples, train_from
+from gateprop.training import Start, Training, prepare, raw_examples, resumed_with, train_from
 from gateprop.verification import training_samples
-
-_BLOCK_ROWS = 4096
 
 
 class LearningOptions(DataOptions, total=False):
     rate: float | None
     decay: float | None
+    freeze: int | None
 
 
 class PredictOptions(PortOptions, ReadingOptions, total=False):
@@ -94,10 +97,10 @@ def train(
     epochs = checked_epochs(epochs)
     check_outputs((output, MODEL), inputs=[data, options.get("test")])
     model = as_model(model)
-    with connect(port, model, progress, options) as session:
+    with connect(port, as_trained(model, options), progress, options) as session:
         session.check_learns()
         progress("reading the data", 0, None)
-        start = prepare(data, session.model, **only(LearningOptions, options))
+        start = start_on(session.config.core, model, data, options)
         # The golden model goes first, since it says when to stop; the wire then never waits.
         training = train_from(start, epochs, compare_float=False, progress=progress)
         inputs, targets = raw_examples(start.model, start.dataset.train)
@@ -132,6 +135,20 @@ def train(
 
 
 @checks_arguments
+def as_trained(model: Model, options: Mapping[str, Any]) -> Model:
+    """`model` with the network that its further training would have."""
+    return resumed_with(model, only(LearningOptions, options).get("freeze")).with_fault_score(0)
+
+
+def start_on(
+    core: Architecture, model: Model, data: Source | Dataset, options: Mapping[str, Any]
+) -> Start:
+    """Training goes on with a bitstream's update delay and deltas, and with any gate it has."""
+    kind = only(CoreKindOptions, core.options)
+    start = prepare(data, model, **only(LearningOptions, options), **kind)
+    return replace(start, model=replace(start.model, network=core.network))
+
+
 def predict(
     model: Model | PathLike,
     data: Source,
@@ -148,9 +165,9 @@ def predict(
         real, notes = load_inputs(data, model.encoding, **only(ReadingOptions, options))
         warn(notes)
         session.load(model.state)
-        for first in range(0, len(real), _BLOCK_ROWS):
+        for first in range(0, len(real), BLOCK_ROWS):
             progress("predicting on the board", first, len(real))
-            inputs = learner.encode_inputs(real[first : first + _BLOCK_ROWS])
+            inputs = learner.encode_inputs(real[first : first + BLOCK_ROWS])
             session.check_answers(Samples(inputs), *learner.infer(inputs), first_row=first)
     return BoardPredictions(
         answers=model.answers(real),

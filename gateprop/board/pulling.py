@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from gateprop.board.connection import SIMULATED, Traffic, connect
-from gateprop.board.operations import BoardOptions, LearningOptions
+from gateprop.board.operations import BoardOptions, as_trained, start_on
 from gateprop.board.ports import Port
 from gateprop.board.state_check import check_state, state_differences
 from gateprop.data import Dataset, Source
@@ -18,11 +18,10 @@ from gateprop.model import Model, as_model
 from gateprop.options import (
     MAX_EPOCHS,
     checked_epochs,
-    only,
     refuse_unknown,
 )
 from gateprop.progress import Progress, silent
-from gateprop.training import Start, prepare, raw_examples
+from gateprop.training import Start, raw_examples
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -60,7 +59,7 @@ def pull(
     epochs = checked_epochs(epochs)
     check_outputs((output, MODEL), inputs=[data, options.get("test")])
     model = as_model(model)
-    with connect(port, model, progress, options) as session:
+    with connect(port, as_trained(model, options), progress, options) as session:
         if port == SIMULATED:
             session.load(model.state)
         state = session.read_state()
@@ -69,9 +68,9 @@ def pull(
     samples = ((state.step - model.state.step + half) & STEP_MASK) - half
     unchanged = not all(state_differences(state, own) for own in (model.state, model.latest_state))
     if data is not None and not unchanged:
-        start = prepare(data, session.model, **only(LearningOptions, options))
+        start = start_on(session.config.core, model, data, options)
         check_state(state, _state_after(start, epochs, samples, progress), samples)
-    pulled = model if unchanged else session.model.with_state(state)
+    pulled = model if unchanged else model.with_state(state)
     if output is not None:
         pulled.save(output)
     matches = unchanged or data is not None

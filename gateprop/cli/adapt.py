@@ -17,17 +17,23 @@ from gateprop.options import AdaptOptions
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_model(parser)
+    add_following(parser)
+    add = parser.add_argument
+    add("--no-check", dest="check", action="store_false", help="simulate no hardware")
+    add("--check-all", action="store_true", help="simulate every row")
+    arguments.add_stall(parser)
+    arguments.add_core(parser, inference_only=False)
+
+
+def add_following(parser: argparse.ArgumentParser) -> None:
+    """What `board adapt` takes too."""
     add = parser.add_argument
     add("data", metavar="DATA", help="a table, a WAV file or an array, with its rows in time order")
     add("-o", "--output", metavar="MODEL", help="the file for the adapted model")
     add("--answers", metavar="FILE", help="write each row's answer, as given before learning")
     add("--plot", metavar="FILE", help="the running error, as .png, .svg or .pdf (default: by -o)")
     add("--no-compare", dest="compare", action="store_false", help="run no float or LMS learner")
-    add("--no-check", dest="check", action="store_false", help="simulate no hardware")
-    add("--check-all", action="store_true", help="simulate every row")
-    arguments.add_stall(parser)
     arguments.add_options(parser, AdaptOptions, "adapting")
-    arguments.add_core(parser, inference_only=False)
 
 
 def execute(args: argparse.Namespace, console: Console) -> Reply:

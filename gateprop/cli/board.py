@@ -1,10 +1,11 @@
-"""Build a bitstream for a board, and train and predict on it over its serial port.
+"""Build a bitstream for a board, and train, predict and adapt on it over its serial port.
 
 --port sim puts the whole board design, simulated bit by bit, in the place of a board.
 
   gateprop board build iris.safetensors --board icebreaker -o bitstream
   gateprop board train iris.safetensors iris --port /dev/ttyUSB1 -o trained.safetensors
   gateprop board predict trained.safetensors iris --port sim
+  gateprop board adapt equaliser.safetensors live.csv --decide-after 0 --port sim
 """
 
 import argparse
@@ -12,10 +13,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from gateprop.cli import arguments
+from gateprop.cli.adapt import add_following
 from gateprop.cli.arguments import ABSENT
 from gateprop.cli.console import Console, Reply, labelled
-from gateprop.cli.findings import Rows, training_rows
-from gateprop.options import ReadingOptions
+from gateprop.cli.findings import Rows, adaptation_rows, training_rows
+from gateprop.options import AdaptOptions, ReadingOptions
 from gateprop.printing import answer_lines
 
 if TYPE_CHECKING:
@@ -44,7 +46,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         arguments.add_core(command, lanes_default="8, or as near as fits")
         return command
 
-    add = add_action(_build, uses_port=False).add_argument
+    build = add_action(_build, uses_port=False)
+    unbuilt = ["rate", *ReadingOptions.__optional_keys__]
+    arguments.add_options(build, AdaptOptions, "as adapt will be given them", without=unbuilt)
+    add = build.add_argument
     add("-o", "--output", metavar="DIR", required=True, help="the folder to fill")
     add("--mhz", metavar="F", type=float, help="the clock (default: the board's usual one)")
 
@@ -55,6 +60,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     predict.add_argument("data", metavar="DATA", help="a table, an IDX folder or a built-in")
     arguments.add_options(predict, ReadingOptions, "data")
 
+    add_following(add_action(_adapt))
+
     pull = add_action(_pull)
     pull.add_argument("--data", metavar="DATA", help="repeat the board's training, and compare")
     arguments.add_data_options(pull, fitting=False)
@@ -64,6 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add("-o", "--output", metavar="MODEL", required=True, help="the file to write")
         add("--epochs", metavar="N", type=int, help="passes over the training rows")
         add("--rate", metavar="R", type=float, default=ABSENT, help="default: the model's")
+        add("--freeze", metavar="N", type=int, default=ABSENT, help="as built")
         add("--decay", metavar="D", type=float, default=ABSENT, help="default: the model's")
 
 
@@ -108,10 +116,8 @@ def _train(args: argparse.Namespace, console: Console) -> Reply:
         **arguments.given(BoardOptions, args),
     )
     console.notes(result.training.dataset.notes)
-    unit = "simulated seconds" if args.port == "sim" else "seconds"
-    learned = (
-        f"{result.samples:,} samples in {result.seconds:.3g} {unit}, {result.mistakes:,} mistakes"
-    )
+    took = _duration(result.seconds, args.port)
+    learned = f"{result.samples:,} samples in {took}, {result.mistakes:,} mistakes"
     rows = [
         *training_rows(result.training),
         *_traffic_rows(result.traffic),
@@ -132,6 +138,34 @@ def _predict(args: argparse.Namespace, console: Console) -> Reply:
     answers = result.answers.tolist()
     lines = answer_lines(answers, result.digits)
     return Reply({"predictions": answers} | result.traffic.summary(), lines)
+
+
+def _adapt(args: argparse.Namespace, console: Console) -> Reply:
+    """Have the board answer each row of a recording in turn, and then learn from it."""
+    from gateprop.board.adapting import BoardAdaptOptions, adapt
+
+    result = adapt(
+        args.model,
+        args.data,
+        args.output,
+        port=args.port,
+        answers=args.answers,
+        plot=args.plot,
+        compare=args.compare,
+        progress=console.progress,
+        **arguments.given(BoardAdaptOptions, args),
+    )
+    done = result.adaptation
+    console.notes(done.notes)
+    rows = [
+        *adaptation_rows(done),
+        *_traffic_rows(result.traffic),
+        ("Followed", f"{done.rows:,} rows in {_duration(result.seconds, args.port)}"),
+        ("Checked", "the answers and the weights are identical to the golden model's"),
+    ]
+    if done.files:
+        rows.append(("Wrote", ", ".join(map(str, done.files))))
+    return Reply(result.summary(), labelled(rows))
 
 
 def _pull(args: argparse.Namespace, console: Console) -> Reply:
@@ -157,6 +191,10 @@ def _pull(args: argparse.Namespace, console: Console) -> Reply:
     )
     rows = [("Learned", lead), ("Weights", verdict), ("Wrote", args.output)]
     return Reply(result.summary(), labelled(_traffic_rows(result.traffic) + rows))
+
+
+def _duration(seconds: float, port: str) -> str:
+    return f"{seconds:.3g} {'simulated ' * (port == 'sim')}seconds"
 
 
 def _traffic_rows(traffic: "Traffic") -> Rows:

@@ -24,7 +24,7 @@ HEADER = struct.Struct(">BH")  # Command, sequence number.
 STATUS = struct.Struct(">BHH")  # Outcome, next sequence number, mistakes so far.
 COUNTER_BITS = 16  # Of sequence numbers, the count of mistakes, and the owner's mark.
 GREETING = struct.Struct(">HHH")  # The HELLO's sequence number, the owner's mark, the digest.
-_IDENTITY = struct.Struct(">BIHHBH")  # The fields of `Identity` but the last.
+_IDENTITY = struct.Struct(">BIHHBHQ")  # The fields of `Identity` but the last.
 BLOCK_BYTES = 224  # The most that one frame writes or reads.
 
 # A sample is a row of runs. A run is a byte that counts zeros and then values, and those values.
@@ -64,6 +64,7 @@ class Identity(NamedTuple):
     outputs: int
     layers: int
     bit_clocks: int
+    fault_score: int  # Training changes a model's, which must not make its bitstream useless.
     options: dict[str, Any]  # The core's. They go as JSON.
 
     def to_bytes(self) -> bytes:
@@ -97,6 +98,7 @@ class LinkConfig:
             outputs=network.outputs,
             layers=len(network.layers),
             bit_clocks=self.bit_clocks,
+            fault_score=network.fault_score,
             options=core.options,
         )
 

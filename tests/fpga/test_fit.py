@@ -11,7 +11,9 @@ from gateprop.fpga.devices import DEVICES, find_device
 from gateprop.fpga.estimate import estimate
 from gateprop.fpga.fit import Fitter, dense_clocks
 from gateprop.fpga.resources import Resources
+from gateprop.golden.choose_core import choose_core
 from gateprop.golden.lanes.architecture import LaneArchitecture
+from gateprop.golden.network.activations import Activation
 from gateprop.golden.numbers.formats import Format
 from gateprop.hdl.build_core import inventory_of
 from tests.designs import make_network
@@ -104,3 +106,12 @@ def test_devices_are_found_in_any_letter_case():
     assert find_device("UP5K") is UP5K
     with pytest.raises(InputError, match=r"one of up5k, ecp5-25k, .*, not 'xc7'"):
         find_device("xc7")
+
+
+def test_the_pipelined_core_gets_the_shortest_interval_that_fits():
+    network = make_network(8, 8, 1, hidden=Activation.RELU)
+    assert chosen(network, ECP5_85K, core="pipelined").interval == 1
+    found = chosen(network, ECP5_25K, core="pipelined")
+    assert found == choose_core(network, interval=found.interval)  # With that interval's delay.
+    with pytest.raises(DoesNotFitError, match=f"DSPs .*; --interval {found.interval} or --device"):
+        chosen(network, ECP5_25K, interval=1)
