@@ -87,13 +87,12 @@ def make_frames(core: Interface, samples: Samples, line: np.ndarray) -> Frames:
 
     clipped, late_clipped = np.zeros(values.shape, bool), np.zeros(late_values.shape, bool)
     inputs, targets = values[:, at_signals], late_values[:, : network.outputs]
-    if network.is_for_signals:
-        front_end, output = network.front_end, network.layers[-1].output
-        inputs = _words(inputs, front_end.inputs, network.input, clipped)
-        targets = _words(targets, front_end.targets, output, late_clipped)
-        if not network.reconstruct:
-            beside = late_clipped[:, : network.outputs] & in_frame[:, None]
-            clipped[:, at_targets][:, : network.outputs] = beside
+    front_end, output = network.front_end, network.layers[-1].output
+    inputs = _words(inputs, front_end.inputs, network.input, clipped)
+    targets = _words(targets, front_end.targets, output, late_clipped)
+    if not network.reconstruct:
+        beside = late_clipped[:, : network.outputs] & in_frame[:, None]
+        clipped[:, at_targets][:, : network.outputs] = beside
     if malformed.any():
         inputs = inputs * (np.arange(network.signals) < core.sample_values * length[:, None])
     inputs = _through_line(inputs, malformed, line).astype(word_type(network), order="C")

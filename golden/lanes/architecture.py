@@ -8,7 +8,7 @@ from gateprop.golden.bench.activity import Activity, Shown
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.lanes.chart import lane_activity
 from gateprop.golden.lanes.config import MAX_LANES, LaneConfig
-from gateprop.golden.lanes.schedule import FRAME_LATENCY, RESULT_QUEUE_LATENCY, Schedule
+from gateprop.golden.lanes.schedule import Schedule
 from gateprop.golden.lanes.tracer import LaneTracer
 from gateprop.golden.network.state import State
 
@@ -28,16 +28,18 @@ class LaneArchitecture(LaneConfig, Architecture):
 
     @property
     def latency(self) -> int:
-        last_slot = FRAME_LATENCY + self.sample_clocks(learning=False) - 1
-        last_lane = self.last_group_size(self.network.stages[-1]) - 1
-        return last_slot + last_lane + Schedule(self).latencies.output + RESULT_QUEUE_LATENCY
+        schedule = Schedule(self)
+        last_slot = schedule.units.intake + schedule.forward_clocks()
+        return last_slot + schedule.last_answer + schedule.units.results
 
     @property
     def multipliers(self) -> int:
-        """One for each lane; to learn, one for deltas and up to two for slopes."""
-        if not self.learning:
-            return self.lanes
-        return self.lanes + 1 + self.needs_slope_multiplier + self.network.output_has_slope
+        """One for each lane and one for any score; to learn, one for deltas and up to two more."""
+        count = self.lanes + self.keeps_score
+        if self.learning and not self.network.power_of_two_deltas:
+            curved = any(stage.activation.has_table for stage in self.sloped)
+            count += 1 + curved + self.network.output_has_slope
+        return count
 
     @property
     def simulation_cost(self) -> int:
@@ -50,6 +52,8 @@ class LaneArchitecture(LaneConfig, Architecture):
             settings["skip_zeros"] = False
         if self.single_port:
             settings["single_port"] = True
+        if self.values_per_beat > 1:
+            settings["values_per_beat"] = self.values_per_beat
         return settings
 
     @property

@@ -24,19 +24,21 @@ def lane_activity(schedule: Schedule, shown: Shown) -> Activity:
     tracks["activation"] = Phase.FORWARD * shown("activation_valid")
     tracks["delta"] = Phase.BACKWARD * shown("delta_valid")
 
-    steps = _steps(phase, shown("issue_layer"))
+    passes = _passes(phase, shown("issue_layer"))
     end = None if (phase > Phase.FORWARD).any() or tracks["delta"].any() else 0
-    for clocks, layer in reversed(steps):
+    last = schedule.passes[-1].layer
+    for clocks, layer in reversed(passes):
         # The last lane's last write ends a sample that is learned from.
-        if phase[clocks.start] == Phase.UPDATE and layer == 0 and clocks.stop < len(phase):
+        if phase[clocks.start] == Phase.UPDATE and layer == last and clocks.stop < len(phase):
             end = clocks.stop + schedule.latencies.write + lanes
-    labels = tuple(Label("sequencer", clocks, f"layer {layer}") for clocks, layer in steps)
+    names = [f"layer {stage.index}" for stage in schedule.core.network.stages] + ["linear path"]
+    labels = tuple(Label("sequencer", clocks, names[layer]) for clocks, layer in passes)
     return Activity(tracks, _CAPTION, end, labels)
 
 
-def _steps(phase: np.ndarray, layer: np.ndarray) -> list[tuple[range, int]]:
-    """The clocks and the layer of each step of the sequencer."""
+def _passes(phase: np.ndarray, layer: np.ndarray) -> list[tuple[range, int]]:
+    """The clocks and the layer of each pass of the sequencer."""
     busy = np.flatnonzero(phase)
     changes = np.flatnonzero(np.diff(phase[busy]) | np.diff(layer[busy])) + 1
-    runs = (run for run in np.split(busy, changes) if len(run))
-    return [(range(run[0], run[-1] + 1), layer[run[0]]) for run in runs]
+    passes = (clocks for clocks in np.split(busy, changes) if len(clocks))
+    return [(range(clocks[0], clocks[-1] + 1), layer[clocks[0]]) for clocks in passes]

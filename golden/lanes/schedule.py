@@ -2,9 +2,10 @@
 
 The sequencer issues one slot a clock. A slot travels down the lanes, reaching lane k after k
 more clocks, and each lane applies it to its own neuron. A run is the slots of one group of
-neurons, one for each input row. A step is the runs of one phase of one layer.
+neurons, one for each row of their weights. A pass is the runs of one phase of one layer.
 
-There is no interlock: each step waits a fixed pause, worked out here from the latencies.
+Each pass waits a fixed pause, worked out here from the latencies. The only other wait is for the
+verdict, in a core that can skip a sample's learning.
 """
 
 from dataclasses import dataclass
@@ -13,150 +14,153 @@ from typing import NamedTuple
 
 from gateprop.golden.bench.activity import Phase
 from gateprop.golden.lanes.config import LaneConfig
-from gateprop.golden.network.shape import Stage
+from gateprop.golden.lanes.latencies import Latencies, Units, slot_latencies, unit_latencies
+from gateprop.golden.network.layers import Stage
 
-FETCH_LATENCY = 3  # From a slot's issue until it reaches lane 0.
-SUM_STAGE = 6  # From a slot reaching a lane until the accumulator shows its product.
-GATHER_RADIX = 4  # Sums leave the lanes through a tree of gates this wide.
-ACTIVATION_LATENCY = 5
-BACK_SUM_LATENCY = 3  # From the last lane's accumulator until a hidden neuron's error is known.
-PARTIAL_SUM_LATENCY = 4  # From reading one group's backward sum until the next group can.
-DELTA_READ = 3  # From a run's first slot until the delta of lane 0's neuron is read.
-RESULT_QUEUE_LATENCY = 2
-FRAME_LATENCY = 2  # From a frame's last beat until the sequencer may start on it.
-START_LATENCY = 2  # From a start, or a step's last slot, until the next slot.
 SAMPLES_IN_FLIGHT = 2  # Frames that the core buffers, and also results that it queues.
 
 
-class Step(NamedTuple):
+class LayerPass(NamedTuple):
     phase: int
-    layer: int
+    layer: int  # Its place in `Network.matrices`.
+    from_sample: bool  # Its inputs are the network's.
     groups: int
-    rows: int  # Slots of a run that do work. The first layer has fewer when inputs are zero.
+    rows: int  # Slots of a run that do work. Those of a sample's inputs may be fewer.
     min_rows: int  # A shorter run is padded to this, so that runs never share a bus.
-    stride: int  # Clocks a row.
-    pause: int  # Idle clocks before the step, beyond `START_LATENCY`.
+    stride: int = 1  # Clocks a row.
+    pause: int = 0  # Idle clocks before the pass, beyond the sequencer's own.
 
-    def run_clocks(self, rows: int) -> int:
-        return self.stride * max(rows, self.min_rows)
-
-
-class Latencies(NamedTuple):
-    """Clocks after a slot's issue, for lane 0. Lane k is k later, unless said otherwise."""
-
-    accumulator: int
-    write: int
-    output: int  # After a forward run's last slot.
-    output_delta: int  # The same.
-    hidden_error: int  # After a backward slot of the last group, for all lanes together.
-    hidden_delta: int  # The same.
-    write_saturations: int  # For all lanes together.
-    host_read: int  # After the request is taken.
-    host_turnaround: int  # After a request, until a sample or a request of the other kind.
-    settle: int  # After a learning sample's last slot, until its writes can be read.
+    def run_clocks(self, sample_rows: int) -> int:
+        """For a sample with that many rows to visit, the bias included."""
+        return self.stride * max(sample_rows if self.from_sample else self.rows, self.min_rows)
 
 
 @dataclass(frozen=True)
 class Schedule:
     core: LaneConfig
 
-    @property
-    def write_stage(self) -> int:
-        """From a slot reaching a lane until its write. Reads are in stage 1.
-
-        A single port gets an odd distance, so that writes fall between alternate reads.
-        """
-        return 8 if self.core.single_port else 7
-
-    @property
-    def gather_latency(self) -> int:
-        levels = 1
-        while GATHER_RADIX**levels < self.core.lanes:
-            levels += 1
-        return levels
-
-    @property
-    def delta_latency(self) -> int:
-        """From an error to its delta. Scaling a slope by the rate takes two more."""
-        return 8 if self.core.network.output_has_slope else 6
+    @cached_property
+    def units(self) -> Units:
+        return unit_latencies(self.core)
 
     @cached_property
     def latencies(self) -> Latencies:
-        accumulator = FETCH_LATENCY + SUM_STAGE
-        output = accumulator + self.gather_latency + ACTIVATION_LATENCY
-        chain_end = accumulator + self.core.lanes - 1
-        return Latencies(
-            accumulator=accumulator,
-            write=FETCH_LATENCY + self.write_stage,
-            output=output,
-            output_delta=output + 1 + self.delta_latency,
-            hidden_error=chain_end + BACK_SUM_LATENCY,
-            hidden_delta=chain_end + BACK_SUM_LATENCY + self.delta_latency,
-            write_saturations=chain_end + 3,
-            host_read=chain_end + 1,
-            host_turnaround=chain_end + 2,
-            settle=self.write_stage - 1,
-        )
+        return slot_latencies(self.units, self.core.lanes)
+
+    @property
+    def forward_passes(self) -> int:
+        return len(self.core.network.matrices)
 
     @cached_property
-    def steps(self) -> tuple[Step, ...]:
-        """Every layer forward; then, to learn, each from the last: backward and update."""
-        stages = self.core.network.stages
-        steps = [self._forward(stage) for stage in stages]
+    def passes(self) -> tuple[LayerPass, ...]:
+        """Every layer forward. Then each that learns, from the last: backward and update.
+
+        A linear path's passes fill the waits before and after the last layer's.
+        """
+        network = self.core.network
+        *hidden, last = network.stages
+        linear = network.matrices[len(network.stages) :]
+        passes: list[LayerPass] = []
+        order = [*hidden, *linear, last]
+        for place, stage in enumerate(order):
+            passes.append(self._forward(stage, order[place - 1], passes))
         if self.core.learning:
-            for stage in reversed(stages):
-                steps += self._learning(stage, steps)
-        return tuple(steps)
+            for stage in (last, *linear, *reversed(hidden[network.frozen :])):
+                passes += self._learning(stage, passes)
+        return tuple(passes)
+
+    @property
+    def last_answer(self) -> int:
+        """Clocks from the last forward slot until the last answer."""
+        return self.latencies.answer + self.core.last_group_size(self.core.network.stages[-1]) - 1
+
+    def forward_clocks(self, nonzero_inputs: int | None = None) -> int:
+        """From a sample's start until its last forward slot."""
+        return self._clocks(self.passes[: self.forward_passes], self._sample_rows(nonzero_inputs))
 
     def sample_clocks(self, *, learning: bool, nonzero_inputs: int | None = None) -> int:
-        """Clocks that the sequencer spends on a sample. Slow streams can only add to them."""
-        network = self.core.network
-        first_rows = 1 + (network.inputs if nonzero_inputs is None else nonzero_inputs)
-        clocks = 1 + self.latencies.settle * learning
-        for step in self.steps if learning else self.steps[: len(network.layers)]:
-            rows = first_rows if step.layer == 0 and self.core.skip_zeros else step.rows
-            clocks += START_LATENCY - 1 + step.pause + step.groups * step.run_clocks(rows)
+        """Clocks that the sequencer spends on a sample. Slow streams can only add to them.
+
+        A sample that learns is taken to have its targets in its frame, and not to be skipped.
+        """
+        clocks = 1 + self.forward_clocks(nonzero_inputs)
+        if self.core.shows_score or (learning and self.core.has_verdict):
+            clocks += self.last_answer + self.units.error + self.units.gate
+        if learning:
+            rows = self._sample_rows(nonzero_inputs)
+            clocks += self._clocks(self.passes[self.forward_passes :], rows) + self.latencies.settle
         return clocks
 
-    def _forward(self, stage: Stage) -> Step:
-        core = self.core
-        before = core.network.stages[stage.index - 1]  # For layer 0: the last sample's last layer.
-        groups = core.groups(stage)
-        # Sums leave one a clock, so the run before must have drained when this one ends.
-        min_rows = core.lanes if groups > 1 else core.last_group_size(before)
-        pause = 0
-        if stage.index > 0:
-            # The bias and the earlier groups' outputs come first, and hide the last's latency.
-            head_start = 1 + before.neurons - core.last_group_size(before)
-            pause = _pause(self.latencies.output + 1 - head_start)
-        return Step(Phase.FORWARD, stage.index, groups, stage.rows, min_rows, 1, pause)
+    def _sample_rows(self, nonzero_inputs: int | None) -> int:
+        skips = self.core.leaves_out_zeros and nonzero_inputs is not None
+        return 1 + (nonzero_inputs or 0 if skips else self.core.network.inputs)
 
-    def _learning(self, stage: Stage, earlier: list[Step]) -> list[Step]:
+    def _clocks(self, passes: tuple[LayerPass, ...] | list[LayerPass], sample_rows: int) -> int:
+        """From the event before `passes` until their last slot."""
+        idle = self.units.sequencer - 1
+        return sum(idle + p.pause + p.groups * p.run_clocks(sample_rows) for p in passes)
+
+    @property
+    def _fewest_rows(self) -> int:
+        """Of any sample. Pauses must be long enough for it."""
+        return 1 + self.core.network.inputs * self.core.has_delay_line
+
+    def _pause(self, clocks_until_first_slot: int) -> int:
+        return max(0, clocks_until_first_slot - self.units.sequencer)
+
+    def _pass(self, phase: Phase, stage: Stage, min_rows: int) -> LayerPass:
+        from_sample = stage.index in (0, len(self.core.network.layers))
+        rows = stage.fan_in if phase == Phase.BACKWARD else stage.rows
+        stride = 2 if phase == Phase.UPDATE and self.core.single_port else 1
+        groups = self.core.groups(stage)
+        return LayerPass(phase, stage.index, from_sample, groups, rows, min_rows, stride)
+
+    def _forward(self, stage: Stage, previous: Stage, earlier: list[LayerPass]) -> LayerPass:
+        """`previous` has the forward pass before this one: for layer 0, the last sample's last."""
         core = self.core
-        groups = core.groups(stage)
+        # Sums leave one a clock, so the run before must have drained when this one ends.
+        min_rows = core.lanes if core.groups(stage) > 1 else core.last_group_size(previous)
+        forward = self._pass(Phase.FORWARD, stage, min_rows)
+        if forward.from_sample:
+            return forward
+        # The bias and the earlier groups' outputs come first, and hide the last group's latency.
+        below = core.network.stages[stage.index - 1]
+        head_start = 1 + below.neurons - core.last_group_size(below)
+        head_start += self._clocks(earlier[below.index + 1 :], self._fewest_rows)
+        return forward._replace(pause=self._pause(self.latencies.output + 1 - head_start))
+
+    def _learning(self, stage: Stage, earlier: list[LayerPass]) -> list[LayerPass]:
+        core = self.core
         # Deltas reach the lanes one a clock, from the start of each run.
         min_rows = min(core.lanes, stage.neurons)
-        stride = 2 if core.single_port else 1
-        steps = [Step(Phase.UPDATE, stage.index, groups, stage.rows, min_rows, stride, 0)]
-        if stage.index > 0:
-            min_rows = max(min_rows, PARTIAL_SUM_LATENCY if groups > 1 else 0)
-            steps.insert(0, Step(Phase.BACKWARD, stage.index, groups, stage.fan_in, min_rows, 1, 0))
+        passes = [self._pass(Phase.UPDATE, stage, min_rows)]
+        if stage in core.passing_back:
+            spacing = self.units.back_sum_spacing if core.groups(stage) > 1 else 0
+            passes.insert(0, self._pass(Phase.BACKWARD, stage, max(min_rows, spacing)))
 
+        wait = 0
         if earlier[-1].phase == Phase.FORWARD:
-            head_start = (groups - 1) * min(_shortest_run(earlier[-1]), _shortest_run(steps[0]))
-            wait = self.latencies.output_delta - head_start + 1 - DELTA_READ
-        else:
-            backward, update = earlier[-2:]
-            head_start = _shortest_run(backward) + update.groups * _shortest_run(update)
-            wait = self.latencies.hidden_delta - head_start + 1 - DELTA_READ
-            if core.single_port:
-                wait = max(wait, self.write_stage - 1)
-        return [steps[0]._replace(pause=_pause(wait)), *steps[1:]]
+            wait = self._wait_for_output_deltas(earlier[-1], passes[0])
+        elif stage is not core.network.linear_stage:
+            wait = self._wait_for_hidden_deltas(earlier)
+        if core.single_port and earlier[-1].phase == Phase.UPDATE:
+            wait = max(wait, self.latencies.settle)
+        return [passes[0]._replace(pause=self._pause(wait)), *passes[1:]]
 
+    def _wait_for_output_deltas(self, forward: LayerPass, first: LayerPass) -> int:
+        """From the last forward slot, or the verdict, until the first slot that needs a delta."""
+        units, rows = self.units, self._fewest_rows
+        stored = units.delta + 1 - units.delta_read
+        if self.core.has_verdict:
+            return stored - units.gate - (self.core.network.outputs - 1)
+        head_start = (forward.groups - 1) * min(forward.run_clocks(rows), first.run_clocks(rows))
+        return self.latencies.answer + units.error + stored - head_start
 
-def _shortest_run(step: Step) -> int:
-    return step.run_clocks(1 if step.layer == 0 else step.rows)
-
-
-def _pause(clocks_after_last_slot: int) -> int:
-    return max(0, clocks_after_last_slot - START_LATENCY)
+    def _wait_for_hidden_deltas(self, earlier: list[LayerPass]) -> int:
+        """The first is on its way since the first slot of the latest backward run."""
+        rows = self._fewest_rows
+        latest = max(n for n, each in enumerate(earlier) if each.phase == Phase.BACKWARD)
+        head_start = (
+            earlier[latest].run_clocks(rows) - 1 + self._clocks(earlier[latest + 1 :], rows)
+        )
+        return self.latencies.hidden_delta + 1 - self.units.delta_read - head_start

@@ -1,125 +1,188 @@
-"""When things happen: the clock of every handshake and step, given the schedule and the stalls."""
+"""When things happen: the clock of every handshake and pass, given the schedule and the stalls."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gateprop.golden.bench.actions import Stalls
+from gateprop.golden.bench.actions import Stalls, TargetSource
 from gateprop.golden.bench.frames import Frames
 from gateprop.golden.bench.sheet import first_unstalled
 from gateprop.golden.jit import kernel
-from gateprop.golden.lanes.schedule import (
-    FRAME_LATENCY,
-    RESULT_QUEUE_LATENCY,
-    START_LATENCY,
-    Schedule,
-    Step,
-)
+from gateprop.golden.lanes.schedule import Schedule
 
-STEP = np.dtype((np.record, [(name, np.int64) for name in Step._fields]))
+_LATER, _DECIDED = int(TargetSource.LATER), int(TargetSource.DECIDED)
 
-# The earliest clock of each thing that may happen next.
-_CLOCK_FIELDS = (
-    "offer",  # The bench offers a beat. Nothing before this clock can change any more.
-    "sample_ready",
-    "buffer_free",  # The newest frame's buffer takes another frame.
-    "sequencer_idle",
-    "host_offer",
-    "host_turned",  # A sample, or a request of the other kind, may follow the last request.
-    "result",  # A result beat is offered.
-    "older_result_gone",  # The last but one sample has left the result queue.
-    "quiet",  # Every signal is at rest.
-)
-CLOCKS = np.dtype((np.record, [(name, np.int64) for name in (*_CLOCK_FIELDS, "host_wrote")]))
+
+class Earliest(NamedTuple):
+    """The earliest clock of each thing that may happen next."""
+
+    offer: int  # The bench offers a beat. Nothing before this clock can change any more.
+    sample_ready: int
+    buffer_free: int  # The newest frame's buffer takes another frame.
+    sequencer_idle: int
+    target_offer: int  # The bench offers a late target.
+    host_offer: int
+    host_turned: int  # A sample, or a request of the other kind, may follow the last request.
+    result: int  # A result beat is offered.
+    older_result_gone: int  # The last but one sample has left the result queue.
+    quiet: int  # Every signal is at rest.
+    host_wrote: int = 0  # Not a clock: whether the last request was a write.
 
 
 class Timing(NamedTuple):
     """A schedule and a stall pattern, as kernels take them."""
 
-    steps: np.ndarray  # Of `STEP`.
-    latencies: np.ndarray  # One record with the fields of `Latencies`.
+    passes: np.ndarray  # Records with the fields of `LayerPass`.
+    units: np.ndarray  # One record with those of `Units`.
+    latencies: np.ndarray  # One record with those of `Latencies`.
     lanes: int
-    depth: int
+    forward_passes: int
+    has_verdict: bool
+    has_levels: bool
+    reconstructs: bool
+    shows_score: bool
+    constant_time: bool  # A sample that teaches nothing still takes all its clocks.
     source_stalls: np.ndarray
     sink_stalls: np.ndarray
+    target_stalls: np.ndarray
 
 
 class Plan(NamedTuple):
     """What the lane core adds to `Frames`, for each sample. `plan_frames` fills in the clocks."""
 
-    first_rows: np.ndarray  # Rows of the first layer that are not skipped.
-    ready_again: np.ndarray
-    step_starts: np.ndarray  # Per step: its first slot.
+    sample_rows: np.ndarray  # The rows that a pass over its inputs visits, with the bias.
+    taught: np.ndarray  # It has the backward and update passes.
+    ready_again: np.ndarray  # `sample_ready` rises after its frame.
+    start: np.ndarray
+    first_slots: np.ndarray  # Of each pass.
 
 
 def blank_plan(schedule: Schedule, frames: Frames) -> Plan:
-    core, count = schedule.core, len(frames.length)
-    if core.skip_zeros:
-        kept = (frames.inputs != 0).sum(axis=1)
+    core, count, inputs = schedule.core, len(frames.length), schedule.core.network.inputs
+    if core.leaves_out_zeros:
+        visited = np.count_nonzero(frames.inputs, axis=1)
+    elif core.has_delay_line:
+        visited = np.full(count, inputs)
     else:
-        kept = np.minimum(frames.length, core.network.inputs)
-    step_starts = np.zeros((count, len(schedule.steps)), np.int64)
-    return Plan(1 + kept, np.zeros(count, np.int64), step_starts)
+        visited = np.minimum(frames.length * core.values_per_beat, inputs)
+    ready_again, start = np.zeros((2, count), np.int64)
+    first_slots = np.zeros((count, len(schedule.passes)), np.int64)
+    return Plan(1 + visited, frames.learning.copy(), ready_again, start, first_slots)
 
 
 def timing(schedule: Schedule, stalls: Stalls) -> Timing:
-    latencies = schedule.latencies
-    fields = np.dtype((np.record, [(name, np.int64) for name in latencies._fields]))
+    core = schedule.core
     return Timing(
-        np.array([tuple(step) for step in schedule.steps], STEP),
-        np.array([tuple(latencies)], fields),
-        schedule.core.lanes,
-        len(schedule.core.network.layers),
-        np.ascontiguousarray(stalls.source, bool),
-        np.ascontiguousarray(stalls.sink, bool),
+        passes=_records(*schedule.passes),
+        units=_records(schedule.units),
+        latencies=_records(schedule.latencies),
+        lanes=core.lanes,
+        forward_passes=schedule.forward_passes,
+        has_verdict=core.has_verdict,
+        has_levels=bool(core.network.levels),
+        reconstructs=core.network.reconstruct,
+        shows_score=core.shows_score,
+        constant_time=not core.skip_zeros,
+        source_stalls=np.ascontiguousarray(stalls.source, bool),
+        sink_stalls=np.ascontiguousarray(stalls.sink, bool),
+        target_stalls=np.ascontiguousarray(stalls.target, bool),
     )
 
 
 def clocks_at_rest(clock: int) -> np.ndarray:
-    """The `CLOCKS` of a core that is idle from `clock` on."""
-    return np.array([(*[clock] * len(_CLOCK_FIELDS), 0)], CLOCKS)
+    """One record of `Earliest`, for a core that is idle from `clock` on."""
+    return _records(Earliest(*[clock] * (len(Earliest._fields) - 1)))
+
+
+def _records(*rows: Any) -> np.ndarray:
+    """Named tuples of whole numbers, in a form that kernels can index and change."""
+    fields = np.dtype((np.record, [(name, np.int64) for name in rows[0]._fields]))
+    return np.array([tuple(row) for row in rows], fields)
 
 
 @kernel
-def run_clocks(step: np.record, first_rows: int) -> int:
-    return step.stride * max(first_rows if step.layer == 0 else step.rows, step.min_rows)
+def run_clocks(each: np.record, sample_rows: int) -> int:
+    return each.stride * max(sample_rows if each.from_sample else each.rows, each.min_rows)
 
 
 @kernel
 def plan_frames(timing: Timing, frames: Frames, plan: Plan, clocks: np.ndarray) -> None:
     earliest, latency = clocks[0], timing.latencies[0]
     for n in range(len(frames.length)):
-        for beat in range(frames.length[n]):
-            frames.offered[n, beat] = first_unstalled(timing.source_stalls, earliest.offer)
-            frames.taken[n, beat] = max(frames.offered[n, beat], earliest.sample_ready)
-            earliest.offer = frames.taken[n, beat] + 1
-        # The next frame needs the buffer of the one before this.
-        earliest.sample_ready = max(earliest.offer, earliest.buffer_free)
-        plan.ready_again[n] = earliest.sample_ready
-
-        start = max(earliest.offer - 1 + FRAME_LATENCY, earliest.older_result_gone)
-        start = max(start, earliest.sequencer_idle, earliest.host_turned)
-        last_slot = start
-        for index in range(len(timing.steps) if frames.learning[n] else timing.depth):
-            step = timing.steps[index]
-            plan.step_starts[n, index] = last_slot + START_LATENCY + step.pause
-            clocks_in_step = step.groups * run_clocks(step, plan.first_rows[n])
-            last_slot = plan.step_starts[n, index] + clocks_in_step - 1
+        _plan_beats(timing, frames, plan, n, earliest)
+        start = max(earliest.offer - 1 + timing.units[0].intake, earliest.older_result_gone)
+        plan.start[n] = start = max(start, earliest.sequencer_idle, earliest.host_turned)
         earliest.host_offer = start + 1  # Any sooner, and a request would overtake the sample.
-        earliest.sequencer_idle = last_slot + 1 + latency.settle * frames.learning[n]
-        earliest.buffer_free = last_slot + 2
 
-        earliest.older_result_gone = earliest.result
-        period = run_clocks(timing.steps[timing.depth - 1], plan.first_rows[n])
-        first_run_end = plan.step_starts[n, timing.depth - 1] + period - 1
-        for j in range(frames.result_taken.shape[1]):
-            output = first_run_end + j // timing.lanes * period + j % timing.lanes + latency.output
-            offered = max(output + RESULT_QUEUE_LATENCY, earliest.result)
-            frames.result_offered[n, j] = offered
-            frames.result_taken[n, j] = first_unstalled(timing.sink_stalls, offered)
-            earliest.result = frames.result_taken[n, j] + 1
-        drained = last_slot + timing.lanes + latency.output + latency.write
+        done = _plan_passes(timing, plan, n, range(timing.forward_passes), start)
+        last_answer = _plan_answers(timing, frames, plan, n, earliest)
+        learning = frames.learning[n]
+        if timing.has_verdict and (learning or (timing.shows_score and not frames.malformed[n])):
+            done = _plan_verdict(timing, frames, plan, n, earliest, last_answer)
+        goes_on = plan.taught[n] or (learning and timing.constant_time)
+        if goes_on:
+            others = range(timing.forward_passes, len(timing.passes))
+            done = _plan_passes(timing, plan, n, others, done)
+
+        earliest.sequencer_idle = done + 1 + latency.settle * goes_on
+        earliest.buffer_free = done + 2
+        drained = done + timing.lanes + latency.output + latency.write
         earliest.quiet = max(earliest.quiet, earliest.result, drained)
+
+
+@kernel
+def _plan_beats(timing: Timing, frames: Frames, plan: Plan, n: int, earliest: np.record) -> None:
+    for beat in range(frames.length[n]):
+        frames.offered[n, beat] = first_unstalled(timing.source_stalls, earliest.offer)
+        frames.taken[n, beat] = max(frames.offered[n, beat], earliest.sample_ready)
+        earliest.offer = frames.taken[n, beat] + 1
+    # The next frame needs the buffer of the one before this.
+    plan.ready_again[n] = earliest.sample_ready = max(earliest.offer, earliest.buffer_free)
+
+
+@kernel
+def _plan_passes(timing: Timing, plan: Plan, n: int, which: range, clock: int) -> int:
+    """Plan the passes that follow an event on `clock`. Returns the clock of their last slot."""
+    for index in which:
+        each = timing.passes[index]
+        plan.first_slots[n, index] = clock + timing.units[0].sequencer + each.pause
+        clock = plan.first_slots[n, index] + each.groups * run_clocks(each, plan.sample_rows[n]) - 1
+    return clock
+
+
+@kernel
+def _plan_answers(timing: Timing, frames: Frames, plan: Plan, n: int, earliest: np.record) -> int:
+    """Plan the result, and errors that follow their answers at once. Returns the last answer."""
+    units, last_pass = timing.units[0], timing.forward_passes - 1
+    period = run_clocks(timing.passes[last_pass], plan.sample_rows[n])
+    answer = first = plan.first_slots[n, last_pass] + period - 1 + timing.latencies[0].answer
+    earliest.older_result_gone = earliest.result
+    for j in range(frames.result_taken.shape[1]):
+        answer = first + j // timing.lanes * period + j % timing.lanes
+        frames.error_shown[n, j] = answer + units.error
+        frames.result_offered[n, j] = offered = max(answer + units.results, earliest.result)
+        frames.result_taken[n, j] = first_unstalled(timing.sink_stalls, offered)
+        earliest.result = frames.result_taken[n, j] + 1
+    return answer
+
+
+@kernel
+def _plan_verdict(
+    timing: Timing, frames: Frames, plan: Plan, n: int, earliest: np.record, last_answer: int
+) -> int:
+    """Plan any late targets, and errors that wait for a replay. Returns the verdict's clock."""
+    units, errors, source = timing.units[0], frames.error_shown[n], frames.source[n]
+    replay = last_answer + 1
+    for beat in range(frames.late_length[n]):
+        ready = max(earliest.target_offer, frames.offered[n, 0] + frames.late[n])
+        frames.late_offered[n, beat] = offered = first_unstalled(timing.target_stalls, ready)
+        frames.late_taken[n, beat] = taken = max(offered, plan.start[n] + 1)
+        earliest.target_offer = taken + 1
+        replay = max(replay, taken + units.late_targets)
+    if source == _LATER or (source >= _DECIDED and not timing.has_levels):
+        for j in range(len(errors)):
+            errors[j] = replay + j + units.replay
+    return errors[0 if frames.skipped[n] else -1] + units.gate
 
 
 @kernel

@@ -8,7 +8,7 @@ from gateprop.golden.bench.nets import UNSPECIFIED
 from gateprop.golden.bench.tracer import POWER_ON_RESET_CLOCKS, Place, Tracer
 from gateprop.golden.lanes import expectation, places, probes, timeline
 from gateprop.golden.lanes.config import LaneConfig
-from gateprop.golden.lanes.schedule import SUM_STAGE, Schedule
+from gateprop.golden.lanes.schedule import Schedule
 from gateprop.golden.network.packing import word_type
 from gateprop.golden.network.state import State, flatten, unflatten
 from gateprop.golden.network.workspace import workspace
@@ -24,9 +24,10 @@ class LaneTracer(Tracer):
         self._timing = timeline.timing(self._schedule, self.stalls)
         self._clocks = timeline.clocks_at_rest(POWER_ON_RESET_CLOCKS)
         self._work = workspace(core.network, flatten(state.weights, word_type(core.network)))
+        self._ahead = workspace(core.network, self._work.weights.copy())
         self._seed, self._step = state.seed, state.step
         rows = np.zeros(max(core.network.shape) + 1, np.int64)
-        self._banks = expectation.Banks(np.array(core.bank_starts), core.skip_zeros, rows)
+        self._banks = expectation.Banks(np.array(core.bank_starts), core.leaves_out_zeros, rows)
 
     @property
     def state(self) -> State:
@@ -51,11 +52,18 @@ class LaneTracer(Tracer):
     def after_reset(self, clock: int) -> None:
         self.wait_until(clock)
         # Multipliers have no reset, so their last products still pass through the accumulators.
-        sheet = self.scroll.reserve(clock + SUM_STAGE)
-        sheet.probes[:SUM_STAGE, self._lane_columns(probes.ACCUMULATOR)] = UNSPECIFIED
+        draining = self._schedule.units.lane_sum
+        sheet = self.scroll.reserve(clock + draining)
+        sheet.probes[:draining, self._lane_columns(probes.ACCUMULATOR)] = UNSPECIFIED
 
     def trace_frames(self, frames: Frames) -> timeline.Plan:
+        if self.core.has_delay_line:
+            # The next sample may already have taken a malformed one's place in the line.
+            frames.inputs[frames.malformed, -self.core.network.signals :] = 0
         plan = timeline.blank_plan(self._schedule, frames)
+        if self.core.has_verdict:
+            self._ahead.weights[:] = self._work.weights
+            expectation.find_taught(self._timing, frames, plan, self._ahead, self._seed, self._step)
         timeline.plan_frames(self._timing, frames, plan, self._clocks)
         sheet = self.scroll.reserve(self.quiet)
         self._step = expectation.lay_out_frames(

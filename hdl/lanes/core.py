@@ -1,33 +1,40 @@
-"""The core: wires the units together.
+"""The lane core: wires the units together. docs/architecture.md has a picture.
 
-samples -> Intake -> Sequencer -> Fetch -> lane 0 -> lane 1 -> ... -> BackSum
-                        host ------^  ^       |________|____ sums       |
-                                      +-- ActivationUnit <--+           v
-                          results <--------- Results ------------> DeltaUnit -> lanes
+Intake -> Sequencer -> Fetch -> lanes -> Gather -> ActivationUnit -> Judge -> ResultQueue
+             ^          ^  ^     ^  |                  |               |
+             |   HostPort  +-----|--|------------------+               v
+             |                   |  +-> BackSum -----+             ErrorUnit <- LateTargets
+             |                   |                   v              |     |
+             |                   +-- DeltaStore <- DeltaUnit <------+     |
+             +--------------------------- Gate <--------------------------+
 """
 
-from collections.abc import Sequence
-
-import numpy as np
-from amaranth.hdl import Const, Module, Mux, Signal, Value
+from amaranth.hdl import Const, Module, Signal, Value
 from amaranth.lib import wiring
+from amaranth.lib.wiring import connect
 
-from gateprop.golden.lanes.config import CoreConfig
-from gateprop.golden.lanes.schedule import BACK_SUM_LATENCY, GATHER_RADIX, SUM_STAGE, Schedule
+from gateprop.golden.lanes.config import LaneConfig
+from gateprop.golden.lanes.schedule import Schedule
 from gateprop.golden.network.state import State
-from gateprop.hdl.lanes.activation import ActivationUnit
+from gateprop.hdl.lanes.activation_unit import ActivationUnit
 from gateprop.hdl.lanes.back_sum import BackSum
-from gateprop.hdl.lanes.delta import DeltaStore, DeltaUnit
+from gateprop.hdl.lanes.delta_store import DeltaStore
+from gateprop.hdl.lanes.delta_unit import DeltaUnit
+from gateprop.hdl.lanes.error_unit import ErrorUnit
 from gateprop.hdl.lanes.fetch import Fetch
+from gateprop.hdl.lanes.gate import Gate
+from gateprop.hdl.lanes.gather import Gather, LinearMerge
 from gateprop.hdl.lanes.host import HostPort
 from gateprop.hdl.lanes.intake import Intake
+from gateprop.hdl.lanes.judge import Judge
 from gateprop.hdl.lanes.lane import Lane
-from gateprop.hdl.lanes.results import Results
+from gateprop.hdl.lanes.late_targets import LateTargets
+from gateprop.hdl.lanes.result_queue import ResultQueue
 from gateprop.hdl.lanes.sequencer import Sequencer
-from gateprop.hdl.lanes.slot import Slot, slot_line
-from gateprop.hdl.lib.clocked import delay, register
+from gateprop.hdl.lanes.slot import SlotLine
+from gateprop.hdl.lib.clocked import delay
+from gateprop.hdl.lib.interfaces import assign, pass_through
 from gateprop.hdl.lib.outside import port_members, probe_signals
-from gateprop.hdl.lib.selection import or_zero
 
 
 class Core(wiring.Component):
@@ -36,7 +43,7 @@ class Core(wiring.Component):
     It holds `state` at power-on, or zeros. Single-port banks always start empty.
     """
 
-    def __init__(self, config: CoreConfig, state: State | None = None) -> None:
+    def __init__(self, config: LaneConfig, state: State | None = None) -> None:
         self.config, self._state = config, state
         self._schedule = Schedule(config)
         super().__init__(port_members(config))
@@ -44,169 +51,162 @@ class Core(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, schedule, state = self.config, self._schedule, self._state
-        seed, step = (state.seed, state.step) if state else (0, 0)
-        m.submodules.intake = intake = Intake(config)
-        m.submodules.host = host = HostPort(schedule, seed, step)
-        m.submodules.sequencer = sequencer = Sequencer(schedule)
-        m.submodules.fetch = fetch = Fetch(config)
-        m.submodules.activation = activation = ActivationUnit(config)
-        m.submodules.results = results = Results(config)
-        slots = slot_line(m, config, fetch.slot, config.lanes + SUM_STAGE + BACK_SUM_LATENCY)
-        lanes = self._add_lanes(m, slots)
-        last_lanes_slots = slots[config.lanes - 1 :]
-        total_valid, total = self._gather(m, lanes)
-        start = sequencer.idle & intake.waiting & results.room & host.quiet
-        answer = last_lanes_slots[SUM_STAGE]
-
-        m.d.comb += [
-            intake.valid.eq(self.sample_valid),
-            self.sample_ready.eq(intake.ready),
-            intake.data.eq(self.sample_data),
-            intake.last.eq(self.sample_last),
-            intake.learn.eq(self.learn),
-            intake.rate.eq(self.rate),
-            intake.done.eq(sequencer.done),
-            intake.entry_enable.eq(sequencer.issue.from_sample),
-            intake.entry_index.eq(sequencer.issue.source),
-            intake.target_enable.eq(results.target_enable),
-            intake.target_index.eq(results.target_index),
-        ]
-        m.d.comb += [
-            host.valid.eq(self.host_valid),
-            self.host_ready.eq(host.ready),
-            host.write.eq(self.host_write),
-            host.addr.eq(self.host_addr),
-            host.wdata.eq(self.host_wdata),
-            self.host_rvalid.eq(host.rvalid),
-            self.host_rdata.eq(host.rdata),
-            host.idle.eq(sequencer.idle),
-            host.learned.eq(sequencer.learned),
-            host.answer_valid.eq(answer.control.host & answer.control.chain),
-            host.answer_is_register.eq(answer.control.host_register),
-            host.answer_is_step.eq(answer.operands.address[0]),
-            host.answer_weight.eq(lanes[-1].accumulator),
-        ]
-        m.d.comb += [
-            sequencer.start.eq(start),
-            sequencer.frame.eq(intake.frame),
-            fetch.issue.eq(sequencer.issue),
-            fetch.entry.eq(intake.entry),
-            fetch.request.eq(host.request),
-            fetch.seed.eq(host.seed),
-            fetch.step.eq(host.step),
-            fetch.hidden_valid.eq(activation.hidden_valid),
-            fetch.hidden_output.eq(activation.output),
-            activation.total_valid.eq(total_valid),
-            activation.total.eq(total),
-        ]
-        m.d.comb += [
-            results.start.eq(start),
-            results.frame.eq(intake.frame),
-            results.total_valid.eq(activation.total_is_output),
-            results.total.eq(total),
-            results.output.eq(activation.output),
-            results.target.eq(intake.target),
-            results.ready.eq(self.result_ready),
-            self.result_valid.eq(results.valid),
-            self.result_data.eq(results.result.data),
-            self.result_last.eq(results.result.last),
-            self.result_class.eq(results.result.winner),
-            self.result_mistake.eq(results.result.mistake),
-            self.result_error.eq(results.result.error),
-        ]
-        self._probe(
-            m,
-            issue_phase=sequencer.issue.phase,
-            issue_layer=sequencer.issue.layer,
-            activation_valid=activation.valid,
-            activation_output=activation.output,
-        )
-
-        saturations = activation.saturated
-        if config.learning:
-            saturations += self._add_learning(
-                m, intake, sequencer, results, lanes, last_lanes_slots
-            )
-        else:
-            self._probe(m, delta_valid=Const(0), delta_output=Const(0))
-        m.d.sync += self.saturations.eq(saturations)
+        self._saturations: list[Value] = []
+        self._add_control(m)
+        self._add_lanes(m)
+        self._add_answers(m)
+        if self.config.learning:
+            self._add_learning(m)
+        m.d.sync += self.saturations.eq(sum(self._saturations, Const(0)))
         return m
+
+    def _expect(self, **latencies: int) -> None:
+        """The golden schedule cannot ask the units, so it states their latencies itself."""
+        for name, latency in latencies.items():
+            assumed = getattr(self._schedule.units, name)
+            assert latency == assumed, f"{name} takes {latency} clocks, and not {assumed}"
 
     def _probe(self, m: Module, **values: Value) -> None:
         m.d.comb += [self.probes[name].eq(value) for name, value in values.items()]
 
-    def _add_lanes(self, m: Module, slots: Sequence[Slot]) -> list[Lane]:
+    def _add_control(self, m: Module) -> None:
+        """From the ports to the slots."""
+        config, schedule, state = self.config, self._schedule, self._state
+        seed, step = (state.seed, state.step) if state else (0, 0)
+        m.submodules.intake = intake = self._intake = Intake(config)
+        m.submodules.host = host = self._host = HostPort(schedule, seed, step)
+        m.submodules.sequencer = sequencer = self._sequencer = Sequencer(schedule)
+        m.submodules.fetch = fetch = self._fetch = Fetch(config)
+        pass_through(m, self, intake)
+        pass_through(m, self, host)
+        connect(m, intake.frame, sequencer.frame)
+        connect(m, sequencer.progress, intake.progress, host.progress)
+        connect(m, sequencer.issue, fetch.issue)
+        connect(m, host.request, fetch.request)
+        connect(m, fetch.entry, intake.entry)
+        m.d.comb += assign(fetch, seed=host.seed, step=host.step)
+
+        self._probe(m, issue_phase=sequencer.issue.phase, issue_layer=sequencer.issue.layer)
+        if config.clips_values:
+            self._saturations.append(intake.saturated)
+        self._expect(intake=intake.latency, beat_saturation=intake.saturation_latency)
+        self._expect(sequencer=sequencer.latency, fetch=fetch.latency)
+        self._expect(host_answer=host.answer_latency)
+
+    def _add_lanes(self, m: Module) -> None:
         config = self.config
-        banks = config.banks(self._state) if self._state else np.zeros((config.lanes, 0), int)
-        lanes: list[Lane] = []
-        for index, weights in enumerate(banks):
-            name = f"lane{index}"
-            lane = m.submodules[name] = Lane(self._schedule, index, slots[index:], weights.tolist())
-            if lanes:
-                m.d.comb += lane.neighbour.eq(lanes[-1].accumulator)
-            lanes.append(lane)
-            nets = ("accumulator", "write_enable", "write_addr", "write_data")
-            self._probe(m, **{f"{name}_{net}": getattr(lane, net) for net in nets})
-        return lanes
-
-    def _gather(self, m: Module, lanes: list[Lane]) -> tuple[Value, Value]:
-        """The sum of whichever lane has just finished. No two finish in the same clock."""
-        nodes = [(lane.finished, or_zero(lane.finished, lane.accumulator)) for lane in lanes]
-        for level in range(self._schedule.gather_latency):
-            merged: list[tuple[Value, Value]] = []
-            for first in range(0, len(nodes), GATHER_RADIX):
-                (valid, total), *others = nodes[first : first + GATHER_RADIX]
-                for other_valid, other_total in others:
-                    valid, total = valid | other_valid, total | other_total
-                name = f"gather{level}_{len(merged)}"
-                valid = delay(m, valid, 1, f"{name}_valid", reset=True)
-                merged.append((valid, register(m, total, name)))
-            nodes = merged
-        return nodes[0]
-
-    def _add_learning(
-        self,
-        m: Module,
-        intake: Intake,
-        sequencer: Sequencer,
-        results: Results,
-        lanes: list[Lane],
-        last_lanes_slots: Sequence[Slot],
-    ) -> Value:
-        """The path from errors back to the lanes. Returns its saturations in this clock."""
-        config = self.config
-        m.submodules.delta_unit = delta = DeltaUnit(self._schedule)
-        m.submodules.delta_store = store = DeltaStore(config)
-        last_layer = len(config.network.layers) - 1
-        m.d.comb += [
-            delta.error_valid.eq(results.error_valid),
-            delta.layer.eq(last_layer),
-            delta.error.eq(results.error),
-            delta.output.eq(results.error_output),
-            delta.rate.eq(intake.frame.rate),
-            store.valid.eq(delta.valid),
-            store.delta.eq(delta.delta),
-            store.issue.eq(sequencer.issue),
-            *(lane.delta_bus.eq(store.bus) for lane in lanes),
-        ]
-        self._probe(m, delta_valid=delta.valid, delta_output=delta.delta)
-
-        # The count of saturated writes travels down the lanes beside its slot.
-        writes: Value = Const(0)
+        banks = config.banks(self._state).tolist() if self._state else [()] * config.lanes
+        self._slots = SlotLine(m, self._fetch.slot)
+        self._lanes = lanes = [Lane(config, index, bank) for index, bank in enumerate(banks)]
         for index, lane in enumerate(lanes):
+            m.submodules[f"lane{index}"] = lane
+            self._slots.feed(lane, index)
+            if index:
+                m.d.comb += lane.neighbour.eq(lanes[index - 1].accumulator)
+            nets = ("accumulator", "write_enable", "write_addr", "write_data")
+            self._probe(m, **{f"lane{index}_{net}": getattr(lane, net) for net in nets})
+        self._slots.feed(self._host, config.lanes - 1)
+        m.d.comb += self._host.accumulator.eq(lanes[-1].accumulator)
+        self._expect(lane_sum=Lane.sum_latency, lane_write=lanes[0].write_latency)
+
+    def _add_answers(self, m: Module) -> None:
+        """From the lanes' sums to the results."""
+        config, sequencer, intake = self.config, self._sequencer, self._intake
+        m.submodules.activation = activation = ActivationUnit(config)
+        m.submodules.judge = judge = Judge(config)
+        connect(m, self._gather_sums(m), activation.sums)
+        connect(m, activation.outputs, self._fetch.outputs, judge.outputs)
+        connect(m, activation.last_sums, judge.sums)
+        connect(m, intake.frame, judge.frame)
+        connect(m, judge.target, intake.target)
+        if config.has_errors:
+            self._add_errors(m, judge)
+
+        wait = ErrorUnit.latency + self._gate.latency if config.shows_score else 0
+        m.submodules.results = results = ResultQueue(config, wait)
+        pass_through(m, self, results)
+        connect(m, judge.answer, results.answer)
+        connect(m, sequencer.progress, judge.progress, results.progress)
+        if config.shows_score:
+            connect(m, self._gate.score, results.score)
+        m.d.comb += sequencer.may_start.eq(results.room & self._host.quiet)
+
+        outputs = activation.outputs
+        self._probe(m, activation_valid=outputs.valid, activation_output=outputs.value)
+        self._saturations.append(activation.saturated)
+        self._expect(activation=activation.latency, judge=judge.latency, results=results.latency)
+
+    def _gather_sums(self, m: Module) -> wiring.PureInterface:
+        config = self.config
+        m.submodules.gather = gather = Gather(config.lanes, config.part_bits)
+        for lane, port in zip(self._lanes, gather.lanes, strict=True):
+            m.d.comb += assign(port, valid=lane.finished, total=lane.accumulator)
+        if not config.network.linear:
+            self._expect(gather=gather.latency)
+            return gather.sums
+        m.submodules.merge = merge = LinearMerge(config)
+        connect(m, gather.sums, merge.parts)
+        self._expect(gather=gather.latency + merge.latency)
+        return merge.sums
+
+    def _add_errors(self, m: Module, judge: Judge) -> None:
+        """From the answers to their errors, and the verdict on them."""
+        config, frame = self.config, self._intake.frame
+        m.submodules.error_unit = unit = ErrorUnit(config)
+        connect(m, frame, unit.frame)
+        connect(m, judge.answer, unit.answer)
+        self._errors = unit.errors
+        self._expect(error=unit.latency, replay=unit.replay_latency)
+        if config.live and config.learning:
+            m.d.comb += assign(self, error_valid=unit.errors.learning, error_data=unit.errors.error)
+
+        if config.has_target_stream:
+            m.submodules.late_targets = late = LateTargets(config)
+            pass_through(m, self, late)
+            connect(m, unit.late, late.target)
+            m.d.comb += late.begin.eq(self._sequencer.progress.start & frame.learning & frame.late)
+            m.d.comb += assign(unit, late_complete=late.complete, late_skipped=late.skipped)
+            self._saturations.append(late.saturated)
+            self._expect(late_targets=late.latency)
+
+        if config.has_verdict:
+            m.submodules.gate = gate = self._gate = Gate(config)
+            connect(m, unit.errors, gate.errors)
+            connect(m, gate.verdict, self._sequencer.verdict)
+            self._expect(gate=gate.latency)
+
+    def _add_learning(self, m: Module) -> None:
+        """From the errors back to the lanes."""
+        config, lanes = self.config, self._lanes
+        m.submodules.delta_unit = unit = DeltaUnit(config)
+        m.submodules.delta_store = store = DeltaStore(config)
+        connect(m, self._errors, unit.output_errors)
+        connect(m, unit.deltas, store.deltas)
+        connect(m, self._sequencer.issue, store.issue)
+        m.d.comb += [lane.delta_bus.eq(store.bus) for lane in lanes]
+        if config.has_verdict:
+            rejected = self._gate.verdict.valid & ~self._gate.verdict.learn
+            m.d.comb += store.restart.eq(delay(m, rejected, unit.latency, "rejected", reset=True))
+
+        self._probe(m, delta_valid=unit.deltas.valid, delta_output=unit.deltas.value)
+        self._saturations += [unit.saturated, self._count_saturated_writes(m)]
+        self._expect(delta=unit.latency, delta_read=store.read_latency)
+        assert store.latency == Fetch.latency + Lane.delta_latency
+
+        if config.passing_back:
+            m.submodules.back_sum = back = BackSum(config)
+            self._slots.feed(back, config.lanes - 1)
+            m.d.comb += back.accumulator.eq(lanes[-1].accumulator)
+            connect(m, back.errors, unit.hidden_errors)
+            self._saturations.append(back.saturated)
+            self._expect(back_sum=back.latency, back_sum_spacing=back.spacing)
+
+    def _count_saturated_writes(self, m: Module) -> Value:
+        """The count travels down the lanes beside its slot."""
+        writes: Value = Const(0)
+        for index, lane in enumerate(self._lanes):
             count = Signal(range(index + 2), name=f"saturated_writes{index}")
             m.d.sync += count.eq(writes + lane.saturated)
             writes = count
-        if last_layer == 0:
-            return writes + delta.saturated
-
-        m.submodules.back_sum = back = BackSum(config, last_lanes_slots)
-        m.d.comb += [
-            back.accumulator.eq(lanes[-1].accumulator),
-            delta.error_valid.eq(results.error_valid | back.valid),
-            delta.layer.eq(Mux(back.valid, back.layer, last_layer)),
-            delta.error.eq(Mux(back.valid, back.error, results.error)),
-            delta.output.eq(Mux(back.valid, back.output, results.error_output)),
-        ]
-        return writes + (delta.saturated + back.saturated)
+        self._expect(lane_saturation=Lane.saturation_latency)
+        return writes

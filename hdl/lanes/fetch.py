@@ -1,117 +1,126 @@
 """Turns what the sequencer issues, or the host asks for, into a slot with all its operands."""
 
+from types import SimpleNamespace
+
 from amaranth.hdl import Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
-from amaranth.lib.wiring import In
+from amaranth.lib.wiring import In, Out
 
+from gateprop.golden.bench.activity import Phase
 from gateprop.golden.bench.address_map import HOST_DATA_BITS
-from gateprop.golden.lanes.config import CoreConfig
-from gateprop.golden.lanes.schedule import Phase
+from gateprop.golden.lanes.config import LaneConfig
 from gateprop.golden.network.shape import Rounding
-from gateprop.hdl.lanes.host import request_layout
-from gateprop.hdl.lanes.intake import entry_layout
-from gateprop.hdl.lanes.sequencer import hidden_neurons, issue_layout
-from gateprop.hdl.lanes.slot import control_layout, input_bits, new_slot
-from gateprop.hdl.lib.clocked import register
+from gateprop.hdl.lanes import links
+from gateprop.hdl.lanes.slot import slot_shapes
+from gateprop.hdl.lib.clocked import delay, register
 from gateprop.hdl.lib.dither import rounding_fraction, step_key
+from gateprop.hdl.lib.interfaces import assign, fields, record
 from gateprop.hdl.lib.ram import add_ram
 from gateprop.hdl.lib.selection import or_zero, select
 
 
 class Fetch(wiring.Component):
-    """`slot` follows `issue` by three clocks, and `request` by two. `entry` follows `issue` by one.
+    """Also keeps the hidden layers' outputs, which are the next layers' inputs.
 
-    Also keeps the hidden layers' outputs, which arrive in order on `hidden_valid`.
+    issue       in   becomes a `slot` after `latency` clocks
+    request     in   becomes one a clock sooner
+    entry       out  looks up the sample's inputs
+    outputs     in   from the activation unit
+    seed, step  in   for the dither
+    slot        out  as it reaches lane 0
     """
 
-    def __init__(self, core: CoreConfig) -> None:
+    latency = links.LOOKUP_LATENCY + 1
+
+    def __init__(self, core: LaneConfig) -> None:
         self._core = core
-        self.slot = new_slot(core, "slot0")
         super().__init__(
             {
-                "issue": In(issue_layout(core)),
-                "entry": In(entry_layout(core)),
-                "request": In(request_layout(core)),
+                "issue": In(links.issue(core)),
+                "request": In(links.request(core)),
+                "entry": Out(links.entry_lookup(core)),
+                "outputs": In(links.outputs(core)),
                 "seed": In(HOST_DATA_BITS),
                 "step": In(HOST_DATA_BITS),
-                "hidden_valid": In(1),
-                "hidden_output": In(signed(core.output_bits)),
+                "slot": Out(record(**slot_shapes(core))),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        core, network, request = self._core, self._core.network, self.request
-        issued = Signal(issue_layout(core))
-        m.d.sync += issued.eq(self.issue)
-
-        control = Signal(control_layout(core))
-        forward = issued.phase == Phase.FORWARD
-        backward = (issued.phase == Phase.BACKWARD) & core.learning
-        update = (issued.phase == Phase.UPDATE) & core.learning
-        host_read = request.valid & ~request.write
-        to_bank = request.valid & ~request.is_register
-        # A host's word must pass the saturation of the layer that it is taken to be in.
-        widest = max(network.stages, key=lambda stage: stage.weight.width).index
-        m.d.sync += [
-            control.read.eq(issued.live | (to_bank & ~request.write)),
-            control.write.eq((issued.live & update) | (to_bank & request.write)),
-            control.accumulate.eq(forward & ~issued.first),
-            control.chain.eq((issued.live & backward) | host_read),
-            control.finish.eq(forward & issued.last),
-            control.backward.eq(issued.live & backward),
-            control.update.eq(update),
-            control.load_delta.eq(issued.first & (backward | update)),
-            control.first_group.eq(issued.first_group | request.valid),
-            control.last_group.eq(issued.last_group),
-            control.host.eq(request.valid),
-            control.host_register.eq(request.valid & request.is_register),
-            control.lane.eq(Mux(request.valid, request.lane, issued.last_lane)),
-            control.layer.eq(Mux(request.valid, widest, issued.layer)),
-        ]
-        m.d.sync += self.slot.control.eq(control)
-
-        # Memories are slow to answer, so each goes straight to a register. All but one hold zero.
-        operands = self.slot.operands
-        entry = Signal.like(self.entry, name="sample_entry", reset_less=True)
-        m.d.sync += entry.eq(or_zero(issued.from_sample, self.entry.as_value()))
-        hidden = register(m, or_zero(issued.from_hidden, self._hidden_output(m)), "hidden_value")
-        bias = select(issued.layer, [stage.input.one * network.bias for stage in network.stages])
-        # A host's read multiplies the weight by a raw 1, and takes it from the end of the chain.
-        host_value = Mux(request.write, request.data, 1)
-        fixed_value = Mux(request.valid, host_value, or_zero(issued.bias, bias))
-        fixed_value = register(m, fixed_value, "fixed_value", operands.value.shape())
-        counted_row = register(m, or_zero(issued.from_hidden, issued.row), "counted_row")
-        address = register(m, Mux(request.valid, request.address, issued.first_address), "address")
-
-        row = entry.row | counted_row
-        m.d.sync += [
-            operands.address.eq(address + row),
-            operands.value.eq(entry.value | hidden | fixed_value),
-            operands.dither.eq(self._dither(m, control.layer, row)[-len(operands.dither) :]),
-        ]
+        issued = SimpleNamespace(
+            **{
+                name: delay(m, value, 1, f"issued_{name}", reset=True)
+                for name, value in fields(self.issue).items()
+            }
+        )
+        control = {
+            name: delay(m, value, 1, f"decoded_{name}", reset=True)
+            for name, value in self._decode(issued).items()
+        }
+        m.d.sync += assign(self.slot, **control)
+        for name, value in self._operands(m, issued, control["layer"]).items():
+            port = getattr(self.slot, name)
+            m.d.comb += port.eq(register(m, value, f"fetched_{name}", port.shape()))
         return m
 
-    def _hidden_output(self, m: Module) -> Value:
-        count = hidden_neurons(self._core)
-        if not count:
-            return Const(0, signed(1))
-        width = min(input_bits(self._core), self._core.output_bits)
-        read, write = add_ram(m, "hidden", signed(width), count)
-        stored = Signal.like(write.addr, name="hidden_stored")
-        with m.If(self.hidden_valid):
-            m.d.sync += stored.eq(Mux(stored == count - 1, 0, stored + 1))
-        m.d.comb += [
-            write.en.eq(self.hidden_valid),
-            write.addr.eq(stored),
-            write.data.eq(self.hidden_output),
-            read.en.eq(self.issue.from_hidden),
-            read.addr.eq(self.issue.source),
-        ]
-        return read.data
+    def _decode(self, issued: SimpleNamespace) -> dict[str, Value]:
+        core, request = self._core, self.request
+        forward = issued.phase == Phase.FORWARD
+        backward = (issued.phase == Phase.BACKWARD) & bool(core.passing_back)
+        update = (issued.phase == Phase.UPDATE) & core.learning
+        to_bank = request.valid & ~request.is_register
+        # A host's word must pass the saturation of the layer that it is taken to be in.
+        widest = max(core.network.matrices, key=lambda stage: stage.weight.width).index
+        return {
+            "read": issued.live | (to_bank & ~request.write),
+            "write": (issued.live & update) | (to_bank & request.write),
+            "accumulate": forward & ~issued.first,
+            "chain": (issued.live & backward) | (request.valid & ~request.write),
+            "finish": forward & issued.last,
+            "backward": issued.live & backward,
+            "update": update,
+            "load_delta": issued.first & (backward | update),
+            "first_group": issued.first_group | request.valid,
+            "last_group": issued.last_group,
+            "host": request.valid,
+            "host_register": request.valid & request.is_register,
+            "lane": Mux(request.valid, request.lane, issued.last_lane),
+            "layer": Mux(request.valid, widest, issued.layer),
+        }
 
-    def _dither(self, m: Module, layer: Value, row: Value) -> Value:
-        network = self._core.network
+    def _operands(self, m: Module, issued: SimpleNamespace, layer: Value) -> dict[str, Value]:
+        """Two clocks after the issue. Of the three sources of a value, two are zero."""
+        network, request, entry = self._core.network, self.request, self.entry
+        m.d.comb += assign(entry, enable=self.issue.from_sample, index=self.issue.source)
+        hidden = register(m, or_zero(issued.from_hidden, self._hidden_output(m)), "hidden_value")
+
+        bias = select(issued.layer, [stage.input.one * network.bias for stage in network.matrices])
+        # A host's read multiplies the weight by a raw 1, and takes it from the end of the chain.
+        host_value = Mux(request.write, request.data, 1)
+        constant = Mux(request.valid, host_value, or_zero(issued.bias, bias))
+        constant = register(m, constant, "constant", self.slot.value.shape())
+
+        address = register(m, Mux(request.valid, request.address, issued.first_address), "address")
+        row = entry.row | register(m, or_zero(issued.from_hidden, issued.row), "hidden_row")
         dithers = self._core.learning and network.rounding is Rounding.DITHER
         key = step_key(m, self.seed, self.step) if dithers else Const(0)
-        return rounding_fraction(network, key, layer, row)
+        return {
+            "address": address + row,
+            "value": entry.value | hidden | constant,
+            "dither": rounding_fraction(network, key, layer, row)[-len(self.slot.dither) :],
+        }
+
+    def _hidden_output(self, m: Module) -> Value:
+        """A clock after the issue."""
+        core, outputs, count = self._core, self.outputs, self._core.hidden_neurons
+        if not count:
+            return Const(0, signed(1))
+        width = max(layer.output.width for layer in core.network.layers[:-1])
+        read, write = add_ram(m, "hidden", signed(width), count)
+        stored = Signal.like(write.addr, name="hidden_stored")
+        with m.If(outputs.hidden):
+            m.d.sync += stored.eq(Mux(stored == count - 1, 0, stored + 1))
+        m.d.comb += assign(write, en=outputs.hidden, addr=stored, data=outputs.value)
+        m.d.comb += assign(read, en=self.issue.from_hidden, addr=self.issue.source)
+        return read.data

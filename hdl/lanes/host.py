@@ -1,56 +1,53 @@
 """The host port: reads and writes of weights, seed and step, between samples."""
 
-from amaranth.hdl import Cat, Module, Mux, Signal, signed
-from amaranth.lib import data, wiring
+from amaranth.hdl import Module, Mux, Signal, signed
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from gateprop.golden.bench.address_map import HOST_DATA_BITS
-from gateprop.golden.lanes.config import CoreConfig
 from gateprop.golden.lanes.schedule import Schedule
-from gateprop.golden.numbers.formats import index_bits
-from gateprop.hdl.lib.clocked import countdown
-
-
-def request_layout(core: CoreConfig) -> data.StructLayout:
-    return data.StructLayout(
-        {
-            "valid": 1,
-            "write": 1,
-            "address": core.bank_address_bits,
-            "lane": index_bits(core.lanes),
-            "is_register": 1,
-            "data": HOST_DATA_BITS,
-        }
-    )
+from gateprop.hdl.lanes import links
+from gateprop.hdl.lanes.lane import Lane
+from gateprop.hdl.lanes.slot import Tap, tap_ports
+from gateprop.hdl.lib.clocked import countdown, delay, register
+from gateprop.hdl.lib.interfaces import assign
 
 
 class HostPort(wiring.Component):
-    """Takes one request a clock while the sequencer is `idle`; `request` follows by one clock.
+    """Takes one request a clock while the sequencer is idle. It stands at the last lane.
 
-    A read and a write never share the lanes: a change of kind waits until they are empty. So does
-    a sample, which may start only while `quiet`.
+    A read and a write never share the lanes: a change of kind waits until they are empty.
+
+    host_*       the core's own ports
+    progress     in   the sequencer's. A sample that was `learned` advances the step
+    quiet        out  no request waits or is in the lanes, so a sample may start
+    request      out  `latency` clocks after it was taken
+    answer       in   a read's slot, as its weight reaches `accumulator`
+    accumulator  in   the last lane's. The word is on `host_rdata` after `answer_latency`
+    seed, step   out  like the weights, they outlast a reset
     """
 
-    def __init__(self, schedule: Schedule, seed: int, step: int) -> None:
-        self._schedule, self._seed, self._step = schedule, seed, step
+    latency = 1
+    answer_latency = 1
+
+    def __init__(self, schedule: Schedule, seed: int = 0, step: int = 0) -> None:
+        self._turnaround, self._seed, self._step = schedule.latencies.host_turnaround, seed, step
         core = schedule.core
+        self.taps = {"answer": Tap(Lane.sum_latency, ("host", "chain", "host_register", "address"))}
         super().__init__(
             {
-                "valid": In(1),
-                "ready": Out(1),
-                "write": In(1),
-                "addr": In(core.host_address_bits),
-                "wdata": In(HOST_DATA_BITS),
-                "rvalid": Out(1),
-                "rdata": Out(signed(HOST_DATA_BITS)),
-                "idle": In(1),
+                "host_valid": In(1),
+                "host_ready": Out(1),
+                "host_write": In(1),
+                "host_addr": In(core.host_address_bits),
+                "host_wdata": In(HOST_DATA_BITS),
+                "host_rvalid": Out(1),
+                "host_rdata": Out(signed(HOST_DATA_BITS)),
+                "progress": In(links.progress()),
                 "quiet": Out(1),
-                "request": Out(request_layout(core)),
-                "answer_valid": In(1),  # A read has reached the end of the lanes,
-                "answer_is_register": In(1),
-                "answer_is_step": In(1),
-                "answer_weight": In(signed(core.network.weight_bits)),  # with this weight.
-                "learned": In(1),
+                "request": Out(links.request(core)),
+                **tap_ports(core, self.taps),
+                "accumulator": In(signed(core.network.weight_bits)),
                 "seed": Out(HOST_DATA_BITS),
                 "step": Out(HOST_DATA_BITS),
             }
@@ -58,28 +55,42 @@ class HostPort(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        turnaround = self._schedule.latencies.host_turnaround
-        busy = countdown(turnaround, "busy")
+        self._take_requests(m)
+        self._keep_registers(m)
+        answer = self.answer
+        register_value = Mux(answer.address[0], self.step, self.seed)
+        m.d.sync += self.host_rvalid.eq(answer.host & answer.chain)
+        m.d.sync += self.host_rdata.eq(Mux(answer.host_register, register_value, self.accumulator))
+        return m
+
+    def _take_requests(self, m: Module) -> None:
+        busy = countdown(self._turnaround, "busy")
         wrote = Signal()
-        m.d.comb += self.ready.eq(self.valid & self.idle & (busy[-1] | (self.write == wrote)))
-        m.d.comb += self.quiet.eq(busy[-1] & ~self.valid)
-        with m.If(self.ready):
-            m.d.sync += [busy.eq(turnaround - 2), wrote.eq(self.write)]
+        may_follow = busy[-1] | (self.host_write == wrote)
+        m.d.comb += self.host_ready.eq(self.host_valid & self.progress.idle & may_follow)
+        m.d.comb += self.quiet.eq(busy[-1] & ~self.host_valid)
+        with m.If(self.host_ready):
+            m.d.sync += [busy.eq(self._turnaround - 2), wrote.eq(self.host_write)]
         with m.Elif(~busy[-1]):
             m.d.sync += busy.eq(busy - 1)
 
-        request = self.request
-        taken = Signal()
-        payload = Signal(len(request.as_value()) - 1, reset_less=True)
-        m.d.sync += [taken.eq(self.ready), payload.eq(Cat(self.write, self.addr, self.wdata))]
-        m.d.comb += request.eq(Cat(taken, payload))
+        address_bits = len(self.request.address)
+        m.d.comb += assign(
+            self.request,
+            valid=delay(m, self.host_ready, self.latency, "taken", reset=True),
+            write=register(m, self.host_write, "taken_write"),
+            address=register(m, self.host_addr[:address_bits], "taken_address"),
+            lane=register(m, self.host_addr[address_bits:-1], "taken_lane"),
+            is_register=register(m, self.host_addr[-1], "taken_is_register"),
+            data=register(m, self.host_wdata, "taken_data"),
+        )
 
-        # Like the weights, these outlast a reset.
+    def _keep_registers(self, m: Module) -> None:
+        request = self.request
         seed = Signal(HOST_DATA_BITS, name="seed_register", init=self._seed, reset_less=True)
         step = Signal(HOST_DATA_BITS, name="step_register", init=self._step, reset_less=True)
-        m.d.comb += [self.seed.eq(seed), self.step.eq(step)]
-        advance = Signal()
-        m.d.sync += advance.eq(self.learned)
+        m.d.comb += assign(self, seed=seed, step=step)
+        advance = delay(m, self.progress.learned, 1, "advance", reset=True)
         sets_register = request.valid & request.write & request.is_register
         with m.If(sets_register & ~request.address[0]):
             m.d.sync += seed.eq(request.data)
@@ -87,10 +98,3 @@ class HostPort(wiring.Component):
             m.d.sync += step.eq(request.data)
         with m.Elif(advance):
             m.d.sync += step.eq(step + 1)
-
-        register_value = Mux(self.answer_is_step, step, seed)
-        m.d.sync += [
-            self.rvalid.eq(self.answer_valid),
-            self.rdata.eq(Mux(self.answer_is_register, register_value, self.answer_weight)),
-        ]
-        return m

@@ -1,149 +1,176 @@
-"""Takes in the next sample while the lanes work on this one, and leaves out its zeros."""
+"""Takes in the next sample while the lanes work on this one.
 
-from amaranth.hdl import Array, Cat, Module, Signal, signed
-from amaranth.lib import data, wiring
-from amaranth.lib.wiring import In, Out
+sample ports -> Framer ----------+-> InputList, or WindowRing with a delay line -> entry
+             -> BeatWords (x2) --+-> TargetStore --------------------------------> target
+"""
 
-from gateprop.golden.lanes.config import CoreConfig
-from gateprop.golden.numbers.formats import index_bits
-from gateprop.hdl.lib.clocked import countdown, register
-from gateprop.hdl.lib.ram import add_ram
+from types import SimpleNamespace
+from typing import Any
 
+from amaranth.hdl import Array, Module, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out, connect, flipped
 
-def entry_layout(core: CoreConfig) -> data.StructLayout:
-    """One input that the lanes must visit."""
-    network = core.network
-    return data.StructLayout(
-        {"row": index_bits(network.inputs + 1), "value": signed(network.sample_bits)}
-    )
-
-
-def frame_layout(core: CoreConfig) -> data.StructLayout:
-    network = core.network
-    return data.StructLayout(
-        {
-            "entries": index_bits(network.inputs + 1),
-            "learning": 1,
-            "malformed": 1,
-            "rate": network.rate.width - 1,
-        }
-    )
+from gateprop.golden.lanes.config import LaneConfig
+from gateprop.golden.network.front_end import Scaling
+from gateprop.golden.numbers.formats import Format
+from gateprop.hdl.lanes import links
+from gateprop.hdl.lanes.beat_words import BeatWords
+from gateprop.hdl.lanes.framer import Framer
+from gateprop.hdl.lanes.input_list import InputList
+from gateprop.hdl.lanes.target_store import TargetStore
+from gateprop.hdl.lanes.window_ring import WindowRing
+from gateprop.hdl.lib.interfaces import assign, delayed, fields, pass_through
+from gateprop.hdl.lib.selection import or_zero
 
 
 class Intake(wiring.Component):
-    """Two buffers, used in turn. A frame is `waiting` two clocks after its last beat.
+    """Two buffers, used in turn.
 
-    `frame`, entries and targets are those of the oldest frame, until `done` ends it. The two
-    read ports answer one clock after their enable.
+    sample_valid, sample_ready, sample_data, sample_last, learn, rate, target_source
+                 the core's own ports
+    frame        out  the oldest sample, from `latency` clocks after its last beat
+    progress     in   its `done` ends that sample
+    entry        in   looks up that sample's inputs
+    target       in   looks up its targets
+    saturated    out  how many values of a beat did not fit, `saturation_latency` after it
     """
 
-    def __init__(self, core: CoreConfig) -> None:
+    def __init__(self, core: LaneConfig) -> None:
         self._core = core
         network = core.network
+        self._inputs = _beat_words(core, network.input, network.front_end.inputs)
+        self._store = WindowRing(core) if core.has_delay_line else InputList(core)
+        self.saturation_latency = self._inputs.latency + 1
+        self.latency = self._inputs.latency + self._store.latency + 1
         super().__init__(
             {
-                "valid": In(1),
-                "ready": Out(1),
-                "data": In(signed(network.sample_bits)),
-                "last": In(1),
+                "sample_valid": In(1),
+                "sample_ready": Out(1),
+                "sample_data": In(core.values_per_beat * core.value_bits),
+                "sample_last": In(1),
                 "learn": In(1),
                 "rate": In(network.rate.width - 1),
-                "waiting": Out(1),
-                "frame": Out(frame_layout(core)),
-                "done": In(1),
-                "entry_enable": In(1),
-                "entry_index": In(index_bits(network.inputs)),
-                "entry": Out(entry_layout(core)),
-                "target_enable": In(1),
-                "target_index": In(index_bits(network.outputs)),
-                "target": Out(signed(network.sample_bits)),
+                "target_source": In(2),
+                "frame": Out(links.frame(core)),
+                "progress": In(links.progress()),
+                "entry": In(links.entry_lookup(core)),
+                "target": In(links.target_lookup(core)),
+                "saturated": Out(range(core.values_per_beat + 1)),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
+        core = self._core
+        m.submodules.framer = framer = Framer(core)
+        m.submodules.input_words = inputs = self._inputs
+        pass_through(m, self, framer)
+        m.d.comb += framer.done.eq(self.progress.done)
+        m.d.comb += assign(
+            inputs, data=self.sample_data, beat=framer.beat.input_beat, used=framer.beat.is_input
+        )
+
+        # From here on, each beat's description keeps pace with its words.
+        beat = delayed(m, inputs.latency - framer.latency, "beat", **fields(framer.beat))
+        beat.ends = beat.valid & beat.last
+        beat.is_input = or_zero(beat.valid, beat.is_input)
+        self._keep_inputs(m, beat)
+        self._keep_frames(m, beat)
+
+        m.d.comb += self.saturated.eq(inputs.saturations)
+        if core.network.reconstruct and core.has_errors:
+            self._keep_inputs_as_targets(m, beat)
+        elif core.learning:
+            targets = self._keep_targets(m, framer.beat, beat)
+            m.d.comb += self.saturated.eq(inputs.saturations + targets.saturations)
+        return m
+
+    def _keep_inputs(self, m: Module, beat: SimpleNamespace) -> None:
+        m.submodules.inputs = store = self._store
+        connect(m, flipped(self.entry), store.entry)
+        if isinstance(store, WindowRing):
+            self._fill_ring(m, store, beat)
+            m.d.comb += self.frame.entries.eq(self._core.network.inputs)
+            return
+        kept = beat.is_input & self._inputs.nonzero if self._core.skip_zeros else beat.is_input
+        m.d.comb += _copy(store.words, self._inputs.words)
+        m.d.comb += assign(
+            store, kept=kept, beat=beat.input_beat, ends=beat.ends, done=self.progress.done
+        )
+        m.d.comb += self.frame.entries.eq(store.entries)
+
+    def _fill_ring(self, m: Module, ring: WindowRing, beat: SimpleNamespace) -> None:
+        m.d.comb += assign(
+            ring,
+            word=self._inputs.words[0],
+            write=beat.is_input,
+            signal=beat.input_beat,
+            accept=beat.ends & ~beat.malformed,
+            move=self.progress.done & ~self.frame.malformed,
+            bad=self.frame.malformed,
+        )
+
+    def _keep_targets(self, m: Module, early: Any, beat: SimpleNamespace) -> BeatWords:
         core, network = self._core, self._core.network
-        # Which buffer.
+        first = network.signals % core.values_per_beat
+        scalings = network.front_end.targets
+        # The places before the first target hold inputs, so any scaling will do for them.
+        words = _beat_words(core, network.layers[-1].output, scalings[:1] * first + scalings)
+        m.submodules.target_words = words
+        m.d.comb += assign(words, data=self.sample_data, beat=early.target_beat)
+        m.d.comb += words.used.eq(early.is_target)
+        store = self._add_target_store(m, words, first, beat.ends)
+        m.d.comb += assign(store, write=beat.valid & beat.is_target.any(), beat=beat.target_beat)
+        return words
+
+    def _keep_inputs_as_targets(self, m: Module, beat: SimpleNamespace) -> None:
+        """A second copy, since targets are read while the lanes may still be reading inputs."""
+        if self._core.has_delay_line:
+            m.submodules.targets = ring = WindowRing(self._core)
+            self._fill_ring(m, ring, beat)
+            m.d.comb += assign(ring.entry, enable=self.target.enable, index=self.target.index)
+            m.d.comb += self.target.value.eq(ring.entry.value)
+        else:
+            store = self._add_target_store(m, self._inputs, 0, beat.ends)
+            m.d.comb += assign(store, write=beat.is_input.any(), beat=beat.input_beat)
+
+    def _add_target_store(
+        self, m: Module, source: BeatWords, first: int, ends: Value
+    ) -> TargetStore:
+        m.submodules.targets = store = TargetStore(self._core, len(source.words[0]), first)
+        connect(m, flipped(self.target), store.target)
+        m.d.comb += _copy(store.words, source.words)
+        m.d.comb += assign(store, ends=ends, done=self.progress.done)
+        return store
+
+    def _keep_frames(self, m: Module, beat: SimpleNamespace) -> None:
+        """Holds what is known of each buffer's frame, and shows the older one's."""
+        # Which of the two buffers is being filled, and which read.
         filling = Signal()
         reading = Signal()
-        filled = Signal(2)
-        frames = [Signal(frame_layout(core), name=f"frame{n}", reset_less=True) for n in range(2)]
-        m.d.comb += self.waiting.eq(filled.bit_select(reading, 1))
-        m.d.comb += self.frame.eq(Array(frames)[reading])
+        m.d.sync += [filling.eq(filling ^ beat.ends), reading.eq(reading ^ self.progress.done)]
 
-        taken = self.valid & self.ready
-        # `claimed` counts frames, one bit for each.
-        claimed = Signal(2)
-        released = Signal()
-        m.d.comb += self.ready.eq(~claimed[1])
-        m.d.sync += released.eq(self.done)
-        with m.If(taken & self.last & ~released):
-            m.d.sync += claimed.eq(Cat(1, claimed[0]))
-        with m.Elif(released & ~(taken & self.last)):
-            m.d.sync += claimed.eq(claimed[1])
-        with m.If(self.done):
-            m.d.sync += [reading.eq(~reading), filled.bit_select(reading, 1).eq(0)]
+        for field in ("learning", "malformed", "late", "decided", "rate"):
+            shown = getattr(self.frame, field)
+            held = [Signal.like(shown, name=f"frame{n}_{field}", reset_less=True) for n in (0, 1)]
+            with m.If(beat.ends):
+                m.d.sync += Array(held)[filling].eq(getattr(beat, field))
+            m.d.comb += shown.eq(Array(held)[reading])
 
-        # From here on, everything works on the beat that was taken in the clock before.
-        beat = Signal()
-        first = Signal(init=1)
-        learn = Signal(reset_less=True)
-        rate = Signal.like(self.rate, reset_less=True)
-        value, last = register(m, self.data, "value"), register(m, self.last, "is_last")
-        wanted = register(m, self.data.any() | (not core.skip_zeros), "wanted")
-        m.d.sync += beat.eq(taken)
-        with m.If(taken):
-            m.d.sync += first.eq(self.last)
-            with m.If(first):
-                m.d.sync += [learn.eq(self.learn & core.learning), rate.eq(self.rate)]
+        stored = delayed(m, self._store.latency, "stored", valid=beat.ends, buffer=filling)
+        full = Array(Signal(name=f"frame{n}_full") for n in (0, 1))
+        with m.If(self.progress.done):
+            m.d.sync += full[reading].eq(0)
+        with m.If(stored.valid):
+            m.d.sync += full[stored.buffer].eq(1)
+        m.d.comb += self.frame.valid.eq(full[reading])
 
-        row = Signal(index_bits(network.inputs + 1), init=1)
-        entries = Signal.like(frames[0].entries, name="entries", reset_less=False)
-        target = Signal.like(self.target_index, name="target_count")
-        # Neither: the frame is too long.
-        on_inputs = Signal(init=1)
-        on_targets = Signal()
-        inputs_left = countdown(network.inputs, "inputs_left", network.inputs - 2)
-        last_input, last_target = on_inputs & inputs_left[-1], target == network.outputs - 1
-        keep = beat & on_inputs & wanted
-        with m.If(beat):
-            m.d.sync += [row.eq(row + 1), inputs_left.eq(inputs_left - 1)]
-            m.d.sync += [entries.eq(entries + keep), target.eq(target + on_targets)]
-            with m.If(last_input):
-                m.d.sync += [on_inputs.eq(0), on_targets.eq(learn)]
-            with m.Elif(last_target):
-                m.d.sync += on_targets.eq(0)
-        with m.If(beat & last):
-            counters = (row, inputs_left, entries, target, on_inputs, on_targets)
-            m.d.sync += [counter.eq(counter.init) for counter in counters]
-            m.d.sync += [filling.eq(~filling), filled.bit_select(filling, 1).eq(1)]
-            learning = on_targets & last_target
-            for index, frame in enumerate(frames):
-                with m.If(filling == index):
-                    m.d.sync += [
-                        frame.entries.eq(entries + keep),
-                        frame.learning.eq(learning),
-                        frame.malformed.eq(~learning & ~(last_input & ~learn)),
-                        frame.rate.eq(rate),
-                    ]
 
-        read, write = add_ram(m, "inputs", entry_layout(core).size, 2 * network.inputs)
-        m.d.comb += [
-            write.en.eq(keep),
-            write.addr.eq(Cat(filling, entries)),
-            write.data.eq(Cat(row, value)),
-            read.en.eq(self.entry_enable),
-            read.addr.eq(Cat(reading, self.entry_index)),
-            self.entry.eq(read.data),
-        ]
-        if core.learning:
-            read, write = add_ram(m, "targets", signed(network.sample_bits), 2 * network.outputs)
-            m.d.comb += [
-                write.en.eq(beat & on_targets),
-                write.addr.eq(Cat(filling, target)),
-                write.data.eq(value),
-                read.en.eq(self.target_enable),
-                read.addr.eq(Cat(reading, self.target_index)),
-                self.target.eq(read.data),
-            ]
-        return m
+def _beat_words(core: LaneConfig, fmt: Format, scalings: tuple[Scaling, ...]) -> BeatWords:
+    codes = bool(core.network.front_end.inputs)
+    return BeatWords(fmt, scalings, core.value_bits, core.values_per_beat, codes=codes)
+
+
+def _copy(sinks: list[Value], sources: list[Value]) -> list[Any]:
+    return [sink.eq(source) for sink, source in zip(sinks, sources, strict=True)]

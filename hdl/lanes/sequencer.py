@@ -1,192 +1,218 @@
-"""Walks through the schedule's steps for each sample, and issues one slot a clock."""
+"""Walks through the schedule's passes for each sample, and issues one slot a clock."""
 
 from collections.abc import Callable
 
-from amaranth.hdl import Module, Mux, Signal, Value
-from amaranth.lib import data, wiring
+from amaranth.hdl import Const, Module, Mux, Signal, Value
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from gateprop.golden.lanes.config import CoreConfig
-from gateprop.golden.lanes.schedule import Phase, Schedule, Step
+from gateprop.golden.bench.activity import Phase
+from gateprop.golden.lanes.schedule import LayerPass, Schedule
 from gateprop.golden.numbers.formats import index_bits
-from gateprop.hdl.lanes.intake import frame_layout
-from gateprop.hdl.lanes.slot import layer_bits
+from gateprop.hdl.lanes import links
 from gateprop.hdl.lib.clocked import countdown
+from gateprop.hdl.lib.interfaces import assign
 from gateprop.hdl.lib.selection import or_zero, select
 
 
-def hidden_neurons(core: CoreConfig) -> int:
-    return sum(core.network.shape[1:-1])
-
-
-def issue_layout(core: CoreConfig) -> data.StructLayout:
-    """A slot before its input has been fetched."""
-    network = core.network
-    return data.StructLayout(
-        {
-            "phase": 2,
-            "layer": layer_bits(core),
-            "live": 1,  # Not padding.
-            "first": 1,  # Of a run.
-            "last": 1,
-            "first_group": 1,
-            "last_group": 1,
-            "bias": 1,
-            "from_sample": 1,  # The input is the sample's entry `source`,
-            "from_hidden": 1,  # or hidden neuron `source`'s output.
-            "source": index_bits(max(network.inputs, hidden_neurons(core))),
-            "row": index_bits(max(network.shape[:-1]) + 1),  # Unless `from_sample`.
-            "first_address": core.bank_address_bits,
-            "last_lane": index_bits(core.lanes),
-            "first_delta": index_bits(sum(network.shape[1:])),
-        }
-    )
-
-
 class Sequencer(wiring.Component):
-    """`start` is allowed while `idle`; the first slot follows two clocks later.
+    """A pass's first slot follows the event before it by `latency` clocks, and the pass's pause.
 
-    `frame` must hold from `start` until `done`, which comes with the sample's last slot.
+    That event is the sample's start, the last slot of the pass before, or the verdict.
+
+    frame      in   the sample to work on
+    may_start  in   nothing else holds a new sample back
+    verdict    in   ends the wait that follows the forward passes, in a core that has one
+    progress   out  how far the sample is
+    issue      out  the slots
     """
 
+    latency = 2
+
     def __init__(self, schedule: Schedule) -> None:
-        self._schedule = schedule
-        core = schedule.core
+        self._schedule, self._core = schedule, schedule.core
+        self._index = Signal(index_bits(len(schedule.passes)), name="pass_index")
         super().__init__(
             {
-                "idle": Out(1),
-                "start": In(1),
-                "frame": In(frame_layout(core)),
-                "done": Out(1),
-                "learned": Out(1),  # With `done`, if the sample was learned from.
-                "issue": Out(issue_layout(core)),
+                "frame": In(links.frame(self._core)),
+                "may_start": In(1),
+                "verdict": In(links.verdict()),
+                "progress": Out(links.progress()),
+                "issue": Out(links.issue(self._core)),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        core, steps = self._schedule.core, self._schedule.steps
-        stages, issue = core.network.stages, self.issue
-        step = Signal(index_bits(len(steps)))
-
-        def of_step(value: Callable[[Step], int], ahead: int = 0) -> Value:
-            return select(step, [int(value(s)) for s in steps[ahead:] + steps[:ahead]])
-
-        def first_row(s: Step) -> int:
-            return int(s.phase == Phase.BACKWARD)  # The bias passes nothing back.
-
-        def first_source(s: Step) -> int:
-            """Hidden outputs are stored in order. Counting begins at the bias, one before them."""
-            return sum(core.network.shape[1 : s.layer]) - 1 + first_row(s)
-
-        def first_delta(s: Step) -> int:
-            """Deltas are stored in the order that they are found: last layer first."""
-            return sum(stage.neurons for stage in stages[s.layer + 1 :])
-
-        between_samples = Signal(init=1)
-        waiting = Signal()
+        preparing = Signal()  # The pause before a pass, in which its counters are loaded.
         running = Signal()
-        settle = self._schedule.latencies.settle
-        pause = countdown(max(settle, *(s.pause for s in steps)), "pause")
-        rows_left = countdown(max(s.rows for s in steps), "rows_left")
-        padding_left = countdown(max(s.min_rows for s in steps), "padding_left")
-        groups_left = countdown(max(s.groups for s in steps), "groups_left")
-        # The frame, as it was at `start`. `entries` is ready to count down from.
-        entries = countdown(core.network.inputs, "entries")
+        muted = Signal()  # The sample teaches nothing, but must take its usual time.
+        pass_ends = self._walk_pass(m, preparing, running, muted)
+        self._walk_sample(m, preparing, running, muted, pass_ends)
+        return m
+
+    def _of_pass(self, value: Callable[[LayerPass], int], ahead: int = 0) -> Value:
+        passes = self._schedule.passes
+        return select(self._index, [int(value(p)) for p in passes[ahead:] + passes[:ahead]])
+
+    def _walk_sample(
+        self, m: Module, preparing: Signal, running: Signal, muted: Signal, pass_ends: Value
+    ) -> None:
+        core, schedule, progress, index = self._core, self._schedule, self.progress, self._index
+        settle = schedule.latencies.settle
+        pause = countdown(max(settle, *(p.pause for p in schedule.passes)), "pause")
+        between_samples = Signal(init=1)
         learning = Signal()
-        # Constants of the step, registered so that no path decodes them.
-        phase = Signal(2)
-        final_step = Signal()
-        halved = Signal()
-        # With a stride of 2, a row's second clock is idle.
-        second_half = Signal()
-        live = Signal()
-        first = Signal()
-        bias = Signal()
-        held = Signal(issue_layout(core), reset_less=True)
+        final_pass = Signal()
+        awaits_verdict = Signal()  # When this pass has ended.
 
-        row_ends = ~halved | second_half if core.single_port else 1
-        run_ends = running & row_ends & rows_left[-1] & padding_left[-1]
-        step_ends = run_ends & groups_left[-1]
-        begin_step = waiting & pause[-1]
-        is_live = running & live & ~second_half
-        last_lane = of_step(lambda s: core.last_group_size(stages[s.layer]) - 1)
+        with m.If(between_samples):
+            m.d.sync += [learning.eq(self.frame.learning), muted.eq(0)]
+        with m.If(preparing):
+            last_forward = index == schedule.forward_passes - 1
+            is_last = index == len(schedule.passes) - 1
+            m.d.sync += final_pass.eq(is_last | (last_forward & ~learning))
+            if core.has_verdict:
+                judged = ~self.frame.malformed if core.shows_score else learning
+                m.d.sync += awaits_verdict.eq(last_forward & judged)
 
-        m.d.comb += [
-            self.idle.eq(between_samples & pause[-1]),
-            self.done.eq(step_ends & final_step),
-            self.learned.eq(self.done & learning),
-            issue.eq(held),
-            issue.phase.eq(or_zero(running, phase)),
-            issue.live.eq(is_live),
-            issue.first.eq(running & first),
-            issue.last.eq(run_ends),
-            issue.last_group.eq(groups_left[-1]),
-            issue.last_lane.eq(Mux(groups_left[-1], last_lane, core.lanes - 1)),
-            issue.bias.eq(running & bias),
-            issue.from_sample.eq(is_live & ~bias & held.from_sample),
-            issue.from_hidden.eq(is_live & ~bias & held.from_hidden),
-        ]
+        moves_on, skips = pass_ends, Const(0)
+        if core.has_verdict:
+            moves_on = (pass_ends & ~awaits_verdict) | self.verdict.valid
+            rejected = self.verdict.valid & ~self.verdict.learn
+            if core.skip_zeros:
+                skips = rejected
+            else:
+                with m.If(rejected):
+                    m.d.sync += muted.eq(1)
 
+        m.d.comb += assign(
+            progress,
+            idle=between_samples & pause[-1],
+            start=progress.idle & self.frame.valid & self.may_start,
+            done=(moves_on & final_pass) | skips,
+            learned=progress.done & learning,
+        )
         with m.If(~pause[-1]):
             m.d.sync += pause.eq(pause - 1)
-        with m.If(between_samples):
-            m.d.sync += [entries.eq(self.frame.entries - 1), learning.eq(self.frame.learning)]
-        with m.If(self.start):
-            m.d.sync += [between_samples.eq(0), waiting.eq(1)]
+        with m.If(progress.start):
+            m.d.sync += [between_samples.eq(0), preparing.eq(1)]
+        with m.If(preparing & pause[-1]):
+            m.d.sync += [preparing.eq(0), running.eq(1)]
+        with m.If(pass_ends):
+            m.d.sync += running.eq(0)
+        with m.If(progress.done):
+            m.d.sync += [between_samples.eq(1), index.eq(0)]
+            m.d.sync += pause.eq(Mux(learning & ~skips, settle - 1, -1))
+        with m.Elif(moves_on):
+            m.d.sync += [preparing.eq(1), index.eq(index + 1)]
+            m.d.sync += pause.eq(self._of_pass(lambda p: p.pause - 1, ahead=1))
 
-        m.d.sync += [first.eq(0), bias.eq(0)]
-        if core.single_port:
-            m.d.sync += second_half.eq(running & ~row_ends)
-        with m.If(running & row_ends):
-            m.d.sync += [held.row.eq(held.row + 1), held.source.eq(held.source + 1)]
-            m.d.sync += live.eq(~rows_left[-1])
-            with m.If(~rows_left[-1]):
-                m.d.sync += rows_left.eq(rows_left - 1)
-            with m.If(~padding_left[-1]):
-                m.d.sync += padding_left.eq(padding_left - 1)
+    def _walk_pass(self, m: Module, preparing: Value, running: Value, muted: Value) -> Value:
+        """Counts off the groups of a pass. Returns whether this is its last slot."""
+        core, of_pass, matrices = self._core, self._of_pass, self._core.network.matrices
+        groups_left = countdown(max(p.groups for p in self._schedule.passes), "groups_left")
+        # Constants of the pass are registered, so that no path decodes them.
+        phase = Signal(2)
+        layer, first_group, first_address, first_delta = (
+            self._counter(m, name)
+            for name in ("layer", "first_group", "first_address", "first_delta")
+        )
+        run_ends = self._walk_run(m, preparing, running, running & ~muted)
+
+        def deltas_before(p: LayerPass) -> int:
+            """Deltas are stored as they are found, from the last layer back."""
+            return sum(stage.neurons for stage in core.network.stages[p.layer + 1 :])
 
         with m.If(run_ends):
             m.d.sync += [
                 groups_left.eq(groups_left - 1),
-                held.first_group.eq(0),
-                held.first_address.eq(held.first_address + of_step(lambda s: stages[s.layer].rows)),
-                held.first_delta.eq(held.first_delta + core.lanes),
+                first_group.eq(0),
+                first_address.eq(first_address + of_pass(lambda p: matrices[p.layer].rows)),
+                first_delta.eq(first_delta + core.lanes),
             ]
-        with m.If(waiting):
-            last_forward = of_step(lambda s: s is steps[len(stages) - 1])
+        with m.If(preparing):
             m.d.sync += [
-                phase.eq(of_step(lambda s: s.phase)),
-                final_step.eq((step == len(steps) - 1) | (last_forward & ~learning)),
-                halved.eq(of_step(lambda s: s.stride == 2)),
-                groups_left.eq(of_step(lambda s: s.groups - 2)),
-                held.layer.eq(of_step(lambda s: s.layer)),
-                held.from_sample.eq(of_step(lambda s: s.layer == 0)),
-                held.from_hidden.eq(of_step(lambda s: s.layer > 0)),
-                held.first_group.eq(1),
-                held.first_address.eq(of_step(lambda s: core.bank_starts[s.layer])),
-                held.first_delta.eq(of_step(first_delta)),
+                groups_left.eq(of_pass(lambda p: p.groups - 2)),
+                phase.eq(of_pass(lambda p: p.phase)),
+                layer.eq(of_pass(lambda p: p.layer)),
+                first_group.eq(1),
+                first_address.eq(of_pass(lambda p: core.bank_starts[p.layer])),
+                first_delta.eq(of_pass(deltas_before)),
             ]
-        with m.If(waiting | run_ends):
-            rows = Mux(of_step(lambda s: s.layer == 0), entries, of_step(lambda s: s.rows - 2))
+
+        last_lane = of_pass(lambda p: core.last_group_size(matrices[p.layer]) - 1)
+        m.d.comb += assign(
+            self.issue,
+            phase=or_zero(running & ~muted, phase),
+            last_group=groups_left[-1],
+            last_lane=Mux(groups_left[-1], last_lane, core.lanes - 1),
+        )
+        return run_ends & groups_left[-1]
+
+    def _walk_run(self, m: Module, preparing: Value, running: Value, issuing: Value) -> Value:
+        """Counts off the rows of a run, and any padding. Returns whether this is its last slot."""
+        core, of_pass, passes = self._core, self._of_pass, self._schedule.passes
+        rows_left = countdown(max(p.rows for p in passes), "rows_left")
+        padding_left = countdown(max(p.min_rows for p in passes), "padding_left")
+        entries = countdown(core.network.inputs, "entries")  # The frame's, ready to count down.
+        row, source = self._counter(m, "row"), self._counter(m, "source")
+        live = Signal()
+        first = Signal()
+        bias = Signal()
+        from_sample = Signal(reset_less=True)
+        halved = Signal()  # The pass takes two clocks a row, of which the second is idle.
+        second_half = Signal()
+
+        def first_row(p: LayerPass) -> int:
+            return int(p.phase == Phase.BACKWARD)  # The bias passes nothing back.
+
+        def first_source(p: LayerPass) -> int:
+            """Inputs are stored in order. The count begins at the bias, one before them."""
+            earlier = 0 if p.from_sample else sum(core.network.shape[1 : p.layer])
+            return earlier - 1 + first_row(p)
+
+        row_ends = running & (~halved | second_half) if core.single_port else running
+        run_ends = row_ends & rows_left[-1] & padding_left[-1]
+        m.d.sync += [first.eq(0), bias.eq(0), second_half.eq(running & ~row_ends)]
+        with m.If(self.progress.idle):
+            m.d.sync += entries.eq(self.frame.entries - 1)
+        with m.If(row_ends):
+            m.d.sync += [row.eq(row + 1), source.eq(source + 1), live.eq(~rows_left[-1])]
+            with m.If(~rows_left[-1]):
+                m.d.sync += rows_left.eq(rows_left - 1)
+            with m.If(~padding_left[-1]):
+                m.d.sync += padding_left.eq(padding_left - 1)
+        with m.If(preparing):
+            m.d.sync += from_sample.eq(of_pass(lambda p: p.from_sample))
+            m.d.sync += halved.eq(of_pass(lambda p: p.stride == 2))
+        with m.If(preparing | run_ends):
+            rows = Mux(of_pass(lambda p: p.from_sample), entries, of_pass(lambda p: p.rows - 2))
             m.d.sync += [
                 live.eq(1),
                 first.eq(1),
-                bias.eq(of_step(lambda s: not first_row(s))),
+                bias.eq(of_pass(lambda p: not first_row(p))),
                 rows_left.eq(rows),
-                padding_left.eq(of_step(lambda s: s.min_rows - 2)),
-                held.row.eq(of_step(first_row)),
-                held.source.eq(of_step(first_source)),
+                padding_left.eq(of_pass(lambda p: p.min_rows - 2)),
+                row.eq(of_pass(first_row)),
+                source.eq(of_pass(first_source)),
             ]
 
-        with m.If(begin_step):
-            m.d.sync += [waiting.eq(0), running.eq(1)]
-        with m.If(step_ends):
-            m.d.sync += running.eq(0)
-            with m.If(final_step):
-                m.d.sync += [between_samples.eq(1), step.eq(0)]
-                m.d.sync += pause.eq(Mux(learning, settle - 1, -1))
-            with m.Else():
-                m.d.sync += [waiting.eq(1), step.eq(step + 1)]
-                m.d.sync += pause.eq(of_step(lambda s: s.pause - 1, ahead=1))
-        return m
+        is_live = issuing & live & ~second_half if core.single_port else issuing & live
+        m.d.comb += assign(
+            self.issue,
+            live=is_live,
+            first=issuing & first,
+            last=run_ends,
+            bias=issuing & bias,
+            from_sample=is_live & ~bias & from_sample,
+            from_hidden=is_live & ~bias & ~from_sample,
+        )
+        return run_ends
+
+    def _counter(self, m: Module, field: str) -> Signal:
+        """A register that drives a field of `issue`."""
+        port = getattr(self.issue, field)
+        counter = Signal.like(port, name=field, reset_less=True)
+        m.d.comb += port.eq(counter)
+        return counter

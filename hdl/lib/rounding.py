@@ -5,6 +5,8 @@
 
 from amaranth.hdl import Const, Mux, Value, signed
 
+from gateprop.hdl.lib.selection import is_less
+
 
 def floor_shift(value: Value, shift: int) -> Value:
     """`value / 2**shift`, rounded down. A negative shift is exact."""
@@ -31,3 +33,11 @@ def saturate(value: Value, width: int) -> tuple[Value, Value]:
     # One limit at a time: in front of a register, the outer one becomes its set or reset.
     held = Mux(too_high, highest, value[:width].as_signed())
     return Mux(too_low, Const(~highest.value, signed(width)), held), too_low | too_high
+
+
+def hold_within(value: Value, lowest: int, highest: int) -> tuple[Value, Value]:
+    """The same for any range. That of a two's complement word needs no comparison."""
+    if lowest == ~highest and highest & (highest + 1) == 0:
+        return saturate(value, highest.bit_length() + 1)
+    too_low, too_high = is_less(value, Const(lowest)), is_less(Const(highest), value)
+    return Mux(too_low, lowest, Mux(too_high, highest, value)), too_low | too_high

@@ -1,5 +1,7 @@
 """Choosing between values, in the forms that synthesis turns into the least logic."""
 
+import functools
+import operator
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
@@ -26,3 +28,8 @@ def select(index: Value, choices: Sequence[Key], build: Callable[[Key], Value] =
 def or_zero(condition: Value, value: Value) -> Value:
     """`value` or zero. In front of a register this costs no logic: it becomes the reset."""
     return Mux(condition, value, 0)
+
+
+def any_of(values: Sequence[Value]) -> Value:
+    """Their bitwise OR: a multiplexer with no select, where all but one are zero."""
+    return functools.reduce(operator.or_, values)

@@ -166,7 +166,7 @@ def test_cycles_per_sample_are_counted_and_meet_their_targets():
 
 
 def test_zeros_cost_no_clocks_unless_asked_to_and_change_no_weight():
-    network = make_network(12, 1, output=Activation.STEP)
+    network = make_network(12, 1, output=Activation.LINEAR)
     state, samples = random_state(network), random_samples(network, 4, zeros=0)
     samples.inputs[:, 3:8] = 0
     skipping, steady = (

@@ -11,7 +11,7 @@ from gateprop.golden.lanes.schedule import Schedule
 from gateprop.golden.network.shape import Activation
 from gateprop.golden.numbers.formats import Format
 from gateprop.hdl.build_core import build_core
-from gateprop.hdl.lanes import results
+from gateprop.hdl.lanes import result_queue
 from gateprop.hdl.lib.clocked import register
 from gateprop.hdl.lib.rounding import floor_shift, round_shift, saturate
 from tests.designs import make_network
@@ -124,12 +124,12 @@ def test_a_queue_that_leaks_is_refuted(monkeypatch):
             m.d.comb += self.r_en.eq(asked | self.w_en)
             return m
 
-    monkeypatch.setattr(results, "SyncFIFOBuffered", Leaky)
+    monkeypatch.setattr(result_queue, "SyncFIFOBuffered", Leaky)
     assert results_hold_while_stalled() is False
 
 
 def no_weight_is_read_as_it_is_written():
-    """`hdl.ram.add_ram` asserts this of a lane's bank."""
+    """`add_ram` asserts this of a lane's bank."""
     m, _, inputs = around(narrow_core(2, 2, 2, lanes=1))
     return holds(m, inputs, "top.core.lane0")
 
