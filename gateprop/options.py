@@ -173,11 +173,13 @@ class CoreOptions(CoreKindOptions, total=False):
         "1 to 128 multipliers (default: 8, or the widest layer if that is narrower)")]
     inference_only: Annotated[bool, Option("leave out the learning logic", default=False)]
     skip_zeros: Annotated[bool, Option(
-        "spend clocks on zero inputs too, so that every sample takes equally long", default=True)]
+        "skip no zeros and no learning, so that every sample takes equally long", default=True)]
     single_port: Annotated[bool, Option(
         "weight banks with one port and no contents", default=False)]
     live: Annotated[bool | None, Option(
         "ports for late and decided targets, errors, symbols and scores (default: for signals)")]
+    values_per_beat: Annotated[int, Option(
+        "values side by side on the lane core's sample port: 1, 2, 4, 8 or 16", default=1)]
 # fmt: on
 
 

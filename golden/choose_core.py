@@ -23,6 +23,7 @@ def choose_core(
     skip_zeros: bool = True,
     single_port: bool = False,
     live: bool | None = None,
+    values_per_beat: int = 1,
 ) -> Architecture:
     """The core's own `network` may differ from the model's, in its update delay and its deltas.
 
@@ -43,6 +44,8 @@ def choose_core(
             raise InputError("the pipelined core has no lanes: its size is set by the interval")
         if single_port:
             raise InputError("only the lane core has single-port banks")
+        if values_per_beat != 1:
+            raise InputError("the pipelined core always takes a whole sample in one beat")
         interval = 1 if interval is None else interval
         pipeline = PipelinedArchitecture(network, interval, not inference_only, live)
         return pipeline.with_delay(0 if inference_only else update_delay)
@@ -52,4 +55,7 @@ def choose_core(
         raise InputError("only the pipelined core has an interval and an update delay")
     if lanes is None:
         lanes = min(DEFAULT_LANES, max(network.shape[1:]))
-    return LaneArchitecture(network, lanes, not inference_only, skip_zeros, single_port, live)
+    learning = not inference_only
+    return LaneArchitecture(
+        network, lanes, learning, skip_zeros, single_port, live, values_per_beat
+    )

@@ -20,12 +20,18 @@ WIDTHS = range(4, 19)
 
 def random_config(random, largest=6):
     """Depth 1 to 4, with 1 to `largest` units a layer, on fewer lanes than that or more."""
+    network = _network(random, largest)
+    if not _one_in(random, 3):
+        network = with_options(random, network)
+    wide = network.front_end.taps == 1 and _one_in(random, 3)
     return LaneArchitecture(
-        _network(random, largest),
+        network,
         lanes=random.randint(1, random.choice([3, largest + 1])),
         learning=not _one_in(random, 8),
         skip_zeros=not _one_in(random, 4),
         single_port=_one_in(random, 4),
+        live=network.is_for_signals != _one_in(random, 4),
+        values_per_beat=random.choice([2, 4, 8]) if wide else 1,
     )
 
 
