@@ -13,6 +13,7 @@ from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.choose_core import choose_core
 from gateprop.golden.network.shape import Network
 from gateprop.hdl.build_core import inventory_of
+from gateprop.options import CoreKindOptions
 
 # Logic is only estimated. A size that we choose leaves room for that error and for routing. A size
 # that the user chose is refused only if it is clearly too large; otherwise the tools decide.
@@ -91,6 +92,10 @@ class Fitter:
             return f"{flags} --{found.size_option} {found.settings[found.size_option]}".lstrip()
 
         here = advice("", self.device)
+        if not here and (usual := choose_core(self.network)).kind != core.kind:
+            # `None` takes back an option that only this kind of core has.
+            undone = dict.fromkeys(asked.keys() & CoreKindOptions.__optional_keys__)
+            here = advice(f"--core {usual.kind}", self.device, **undone)
         if not here and core.learning:
             here = advice("--inference-only", self.device, inference_only=True)
         larger = (
@@ -101,7 +106,7 @@ class Fitter:
         ways = " or ".join(filter(None, [here, next(filter(None, larger), None)]))
         return DoesNotFitError(
             f"{core.network} on {core} does not fit the {self.device.name}: "
-            f"it needs {' and '.join(shortages)}; "
+            f"it needs {', '.join(shortages)}; "
             f"{ways or 'a smaller network, or fewer --weight-bits,'} would fit"
         )
 

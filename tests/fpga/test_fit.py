@@ -115,3 +115,8 @@ def test_the_pipelined_core_gets_the_shortest_interval_that_fits():
     assert found == choose_core(network, interval=found.interval)  # With that interval's delay.
     with pytest.raises(DoesNotFitError, match=f"DSPs .*; --interval {found.interval} or --device"):
         chosen(network, ECP5_25K, interval=1)
+
+
+def test_a_pipeline_that_fits_at_no_interval_is_told_of_the_lane_core():
+    with pytest.raises(DoesNotFitError, match=r"; --core lanes --lanes \d or --device ecp5"):
+        chosen(DIGITS, UP5K, core="pipelined")
