@@ -12,11 +12,11 @@ from gateprop.data import Dataset, Examples, Source
 from gateprop.errors import InputError
 from gateprop.files import PICTURE, PathLike, check_outputs, write_files
 from gateprop.model import Model
+from gateprop.report.clock_chart import draw_timeline, read_timeline
 from gateprop.report.curves import draw_curve as curve
 from gateprop.report.curves import use_log_scale as log_scale
 from gateprop.report.regions import draw_moments, draw_regions
 from gateprop.report.style import BLUE, GREEN, INK, MUTED, ORANGE, PALE, RED, canvas, styled
-from gateprop.report.timeline import draw_timeline, read_timeline
 from gateprop.report.tracking import draw_tracking as tracking
 from gateprop.training import as_dataset
 from gateprop.verification import Verification

@@ -71,14 +71,10 @@ def affordable_samples(simulator: str, core: Architecture, inputs: np.ndarray, s
 
 
 def _clocks(core: Architecture, inputs: np.ndarray, stall: float) -> int:
-    """About what a row like `inputs` takes, if it must fill the delay line anew."""
+    """About what a row like those of `inputs` takes."""
     nonzero = round(np.count_nonzero(inputs[:1000]) / len(inputs[:1000]))
-    fewest = int(core.frame_beats(targets=False) / (1 - stall))
-    learning, answering = (
-        max(core.sample_clocks(learning=learning, nonzero_inputs=nonzero), fewest)
-        for learning in (core.learning, False)
-    )
-    return learning + (core.network.front_end.taps - 1) * answering
+    clocks = core.sample_clocks(learning=core.learning, nonzero_inputs=nonzero)
+    return max(clocks, int(core.frame_beats(targets=False) / (1 - stall)))
 
 
 def check(
@@ -98,7 +94,6 @@ def check(
 
     `like` holds rows of inputs that are as sparse as the script's, by which stretches are sized.
     """
-    taps = core.network.front_end.taps
     like = np.ones((1, core.network.inputs)) if like is None else like
     clocks = max(
         _STRETCH // core.simulation_cost, _STRETCH_CLOCKS_A_WORD * len(core.state_addresses)
@@ -109,7 +104,7 @@ def check(
             core,
             state,
             script,
-            stretch_samples=max(clocks * taps // _clocks(core, like, 0), 1),
+            stretch_samples=max(clocks // _clocks(core, like, 0), 1),
             parallel=parallel,
             progress=lambda done: progress("lockstep", min(done, samples), samples),
             **options,

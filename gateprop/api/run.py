@@ -1,6 +1,6 @@
 """`run`: train, repeat that training in simulated hardware, and write model, Verilog and report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,10 +12,7 @@ from gateprop.data import Dataset, Source
 from gateprop.declaration import checks_arguments
 from gateprop.errors import InputError
 from gateprop.files import PathLike, check_folder, write_files
-from gateprop.golden.bench.actions import Action, Load, ReadBack, Stalls
-from gateprop.golden.bench.architecture import Architecture
-from gateprop.golden.learning.row_order import epoch_order
-from gateprop.golden.network.learner import FixedLearner
+from gateprop.golden.bench.actions import check_stall
 from gateprop.model import Model
 from gateprop.options import (
     CoreOptions,
@@ -31,14 +28,10 @@ from gateprop.report.page import possible_files, report_files
 from gateprop.report.sections import training_sections
 from gateprop.report.snapshots import Snapshots
 from gateprop.sim.drivers.by_name import start_driver
-from gateprop.training import Training, prepare, raw_examples, train_from
+from gateprop.training import Training, prepare, train_from
+from gateprop.training_check import SIMULATOR, check_training
 from gateprop.verification import (
     Verification,
-    affordable_samples,
-    check,
-    inference_samples,
-    live_samples,
-    training_samples,
 )
 from gateprop.workers import check_jobs
 
@@ -103,6 +96,7 @@ def run(
     refuse_unknown(RunOptions, options)
     epochs = checked_epochs(epochs)
     check_jobs(jobs)
+    check_stall(stall)
     inputs = [data, options.get("test")]
     check_folder(output, folder_files(), inputs)
     start = prepare(data, resume, **only(TrainOptions, options))
@@ -110,11 +104,10 @@ def run(
     start = replace(start, model=start.model.for_core(core))
     if not core.learning:
         raise InputError("`run` trains in the hardware; `export` makes an inference-only core")
-    stalls, first_state = Stalls.random(stall, start.model.state.seed), start.model.latest_state
 
     # The compiler and Yosys are other processes, so they work while this one trains and checks.
     with ThreadPoolExecutor(1) as pool:
-        building = pool.submit(start_driver, "cxxrtl", core, first_state)
+        building = pool.submit(start_driver, SIMULATOR, core, start.model.latest_state)
         snapshots = Snapshots()
         training = train_from(start, epochs, progress=progress, watch=snapshots)
         progress("studying the number formats", 0, None)
@@ -122,27 +115,19 @@ def run(
         sections = training_sections(training, snapshots) if output is not None else []
         progress("building the simulator", 0, None)
         opener = building.result()
-        bundle = pool.submit(bundle_files, training.model, core) if output is not None else None
-        head, tail, inferred = _what_to_check(training, core, stall, check_all)
-        script = _script(training, core, head, tail, inferred)
-        learned = len(head) + len(tail)
-        result = check(
-            opener,
+        shipped = training.model.core(**only(CoreOptions, options))
+        bundle = pool.submit(bundle_files, training.model, shipped) if output is not None else None
+        verification = check_training(
+            training,
             core,
-            first_state,
-            script,
-            like=training.dataset.train.inputs,
+            opener,
+            shipped,
+            everything=check_all,
+            stall=stall,
             jobs=jobs,
             dask=dask,
-            samples=learned + inferred,
-            stalls=stalls,
             progress=progress,
         )
-    if result.state and result.state.weights_sha256 != training.model.state.weights_sha256:
-        raise AssertionError("the samples that were checked are not those that were trained on")
-    verification = Verification(
-        core=core, simulator="cxxrtl", learned=learned, inferred=inferred, lockstep=result
-    )
     done = Run(training, verification, advice, training.dataset.notes)
     if output is None or bundle is None:
         return done
@@ -177,43 +162,3 @@ def _write(
     for name in stale:
         (folder / name).unlink(missing_ok=True)
     return done
-
-
-def _what_to_check(
-    training: Training, core: Architecture, stall: float, everything: bool
-) -> tuple[range, range, int]:
-    """The first and the last of the samples that were learned from, and how many to infer."""
-    inputs, rows = training.dataset.train.inputs, len(training.dataset.train)
-    total = len(training.epochs) * rows
-    affordable = max(affordable_samples("cxxrtl", core, inputs, stall), 4)
-    inferred = max(min(len(training.dataset.test), affordable // 4), 2)
-    if everything or total <= 2 * affordable:
-        return range(total), range(0), inferred
-    # The end of an epoch cannot be checked alone if updates from before it still wait.
-    if rows > affordable and not core.network.update_delay:
-        return range(affordable // 2), range(total - affordable // 2, total), inferred
-    return (
-        range(min(max(affordable - rows, affordable // 2), total - rows)),
-        range(total - rows, total),
-        inferred,
-    )
-
-
-def _script(
-    training: Training, core: Architecture, head: range, tail: range, inferred: int
-) -> Iterator[Action]:
-    model, first_epoch = training.model, training.epochs.start
-    inputs, targets = raw_examples(model, training.dataset.train)
-    yield from training_samples(model, inputs, targets, first_epoch, head)
-    if tail:
-        # The golden model carries the weights over the samples that are left out.
-        learner, last = FixedLearner(model.network, training.before_last_epoch), training.epochs[-1]
-        order = epoch_order(model.state.seed, last, len(inputs), model.network.front_end.taps)
-        left_out = order[: len(inputs) - len(tail)]
-        learner.learn(inputs, targets, left_out, model.plan.rate_at(last))
-        yield from (ReadBack(), Load(learner.state))
-        yield from training_samples(model, inputs, targets, first_epoch, tail)
-    live = list(live_samples(model, core, inputs, targets))
-    if live or model.latest_weights is not None:  # The pocket is the host's.
-        yield from (ReadBack(), *live, ReadBack(), Load(model.state))
-    yield inference_samples(model, training.dataset, inferred)

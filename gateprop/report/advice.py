@@ -70,8 +70,10 @@ class _Gap:
         fixed = _row_losses(encoding, rows, training.model.evaluate)
         real = _row_losses(encoding, rows, float_twin(reference).predict)
         tolerated = TOLERATED_ACCURACY
-        if encoding.task == "regress":
-            tolerated = max(TOLERATED_R2, TOLERATED_MSE_SHARE * float(real.mean()))
+        if not encoding.has_classes:
+            # A signal's error is judged in decibels, in which it is never too small to matter.
+            floor = 0 if encoding.signal else TOLERATED_R2
+            tolerated = max(floor, TOLERATED_MSE_SHARE * float(real.mean()))
         return cls(fixed - real, tolerated, training.dataset.truth_table)
 
     @property
@@ -244,7 +246,7 @@ def _row_losses(
     """1 for a wrong row and 0 for a right one, or the squared error of standardised targets."""
     with np.errstate(all="ignore"):
         sums, outputs = evaluate(rows.inputs)
-        if encoding.task == "regress":
+        if not encoding.has_classes:
             return np.square(outputs - rows.targets).mean(axis=1)
     one_hot = encoding.task == "classify" and encoding.outputs > 1
     return 1.0 - rows_right(sums, rows.targets, one_hot=one_hot)

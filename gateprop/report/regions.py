@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from gateprop.data import Encoding, Examples
 from gateprop.data.wording import counted
 from gateprop.model import Model
-from gateprop.report.answers import class_numbers, in_target_units
+from gateprop.report.mistakes import class_numbers, in_target_units
 from gateprop.report.rows import sample
 from gateprop.report.style import CLASSES, INK, canvas, label
 

@@ -1,25 +1,44 @@
 """The parts of the report: each a figure, with the words that say how to read it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gateprop.data import Examples
-from gateprop.report import answers
+from gateprop.report import mistakes
+from gateprop.report.clock_chart import read_timeline, timeline_figure
 from gateprop.report.curves import learning_figure
-from gateprop.report.formats import spread_figure, table_figure
-from gateprop.report.layers import LayerStudy, study_layers
+from gateprop.report.diagram import MOST_UNITS, WeightTable, network_figure, weight_tables
+from gateprop.report.layer_study import LayerStudy, study_layers
+from gateprop.report.mistakes import MOST_NAMES, MOST_RESIDUAL_TARGETS
+from gateprop.report.number_ranges import spread_figure, table_figure
 from gateprop.report.regions import PANELS, regions_figure
 from gateprop.report.rows import describe_rows, judged_rows
-from gateprop.report.snapshots import MOST_INPUTS, Snapshots
+from gateprop.report.snapshots import Snapshots, can_be_drawn
 from gateprop.report.style import styled, to_svg
-from gateprop.report.timeline import read_timeline, timeline_figure
 from gateprop.training import Training
 from gateprop.verification import Verification
 
 NAMES = (
-    *("regions", "learning", "confusion", "label-errors", "residuals"),
-    *("formats", "sigmoid-table", "tanh-table", "timeline"),
+    "network",
+    "regions",
+    "learning",
+    "confusion",
+    "label-errors",
+    "residuals",
+    "scores",
+    "formats",
+    "sigmoid-table",
+    "tanh-table",
+    "timeline",
 )
+# For each task: the section's name and title, its figure, and the most outputs that it shows.
+_MISTAKES = {
+    "classify": ("confusion", "Confusion matrix", mistakes.confusion_figure, MOST_NAMES),
+    "multilabel": ("label-errors", "Errors by target", mistakes.label_errors_figure, MOST_NAMES),
+    "regress": ("residuals", "Residuals", mistakes.residuals_figure, MOST_RESIDUAL_TARGETS),
+    "reconstruct": ("scores", "Scores", mistakes.scores_figure, math.inf),
+}
 
 
 @dataclass(frozen=True)
@@ -28,13 +47,15 @@ class Section:
     title: str
     caption: str
     svg: str
-    layers: tuple[LayerStudy, ...] = ()  # For a table below the figure.
+    layers: tuple[LayerStudy, ...] = ()  # For a table below the figure,
+    weights: tuple[WeightTable, ...] = ()  # or for several.
 
 
 def training_sections(training: Training, snapshots: Snapshots) -> list[Section]:
     """All that needs no simulation."""
     with styled():
         return [
+            _network(training),
             *_regions(training, snapshots),
             *_learning(training),
             _answers(training, judged_rows(training)),
@@ -60,9 +81,20 @@ def hardware_sections(verification: Verification) -> list[Section]:
         return [Section("timeline", title, caption, to_svg(timeline_figure(timeline, mismatch)))]
 
 
+def _network(training: Training) -> Section:
+    model, caption = training.model, "A wider line is a larger weight within its layer."
+    if max(model.network.shape) > MOST_UNITS:
+        caption += f" Of more than {MOST_UNITS} units, the first and the last are drawn."
+    if linear := model.network.linear:
+        caption += f" The last layer's sums count as 1/{2**linear.gain_shift:,} of themselves."
+    if tables := weight_tables(model):
+        caption += " The tables give every weight, as it applies to scaled inputs."
+    return Section("network", "The network", caption, to_svg(network_figure(model)), weights=tables)
+
+
 def _regions(training: Training, snapshots: Snapshots) -> Iterator[Section]:
     encoding = training.model.encoding
-    if encoding.inputs > MOST_INPUTS:
+    if not can_be_drawn(training.model.network):
         return
     figure = regions_figure(snapshots.models(training, PANELS), training.dataset.train)
     title = "The fitted function" if encoding.task == "regress" else "Decision regions"
@@ -86,17 +118,7 @@ def _learning(training: Training) -> Iterator[Section]:
 
 def _answers(training: Training, rows: Examples) -> Section:
     model, task = training.model, training.model.encoding.task
-    name, title, draw, most = {
-        "classify": ("confusion", "Confusion matrix", answers.confusion_figure, answers.MOST_NAMES),
-        "multilabel": (
-            *("label-errors", "Errors by target"),
-            *(answers.label_errors_figure, answers.MOST_NAMES),
-        ),
-        "regress": (
-            *("residuals", "Residuals"),
-            *(answers.residuals_figure, answers.MOST_RESIDUAL_TARGETS),
-        ),
-    }[task]
+    name, title, draw, most = _MISTAKES[task]
     caption = f"The fixed-point model on {describe_rows(training, rows)}."
     if (outputs := model.network.outputs) > most:
         what = "classes" if task == "classify" else "targets"

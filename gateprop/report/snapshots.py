@@ -5,11 +5,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from gateprop.golden.network.learner import FixedLearner
+from gateprop.golden.network.shape import Network
 from gateprop.golden.network.state import State
 from gateprop.model import Model
 from gateprop.training import Training
 
-MOST_INPUTS = 2  # More cannot be drawn.
+
+def can_be_drawn(network: Network) -> bool:
+    """Whether its answers make a picture over one or two of the table's columns."""
+    return network.inputs <= 2 and network.front_end.taps == 1 and not network.reconstruct
 
 
 class Snapshots:
@@ -20,7 +24,7 @@ class Snapshots:
 
     def __call__(self, epoch: int, learner: FixedLearner) -> None:
         done = epoch - next(iter(self._states), epoch)
-        if learner.network.inputs <= MOST_INPUTS and done.bit_count() <= 1:
+        if can_be_drawn(learner.network) and done.bit_count() <= 1:
             self._states[epoch] = learner.state
 
     def models(self, training: Training, count: int) -> dict[int, Model]:

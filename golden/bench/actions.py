@@ -112,6 +112,10 @@ class Stalls:
 
     @classmethod
     def random(cls, probability: float = 0.0, seed: int = 0) -> "Stalls":
-        if not 0 <= probability <= MAX_STALL:
-            raise InputError(f"a stall probability lies in 0 to {MAX_STALL}, not {probability}")
+        check_stall(probability)
         return cls(*(np.random.default_rng(seed).random((3, _PATTERN_CLOCKS)) < probability))
+
+
+def check_stall(probability: float) -> None:
+    if not 0 <= probability <= MAX_STALL:
+        raise InputError(f"a stall probability lies in 0 to {MAX_STALL}, not {probability}")

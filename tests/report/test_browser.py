@@ -44,7 +44,7 @@ def page(browser, finished, tmp_path):
 
 def test_the_page_needs_nothing_else_and_runs_nothing(page):
     images = page.find_elements(By.TAG_NAME, "img")
-    assert len(images) == 6
+    assert len(images) == 7
     assert all(image.get_property("naturalWidth") > 500 for image in images)
     assert page.execute_script("return performance.getEntriesByType('resource').length") == 0
     assert page.execute_script("return document.scripts.length") == 0

@@ -6,7 +6,7 @@ import pytest
 import gateprop
 from gateprop.data import load_dataset
 from gateprop.report.advice import advise
-from gateprop.report.answers import confusion
+from gateprop.report.mistakes import confusion
 from gateprop.report.page import report_files
 from gateprop.report.sections import training_sections
 from gateprop.report.snapshots import Snapshots

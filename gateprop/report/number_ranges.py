@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from gateprop.golden.network.shape import Network, Stage
-from gateprop.report.layers import LayerStudy, table_error
+from gateprop.report.layer_study import LayerStudy, table_error
 from gateprop.report.style import FIXED, FLOAT, INK, MUTED, PALE, canvas
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -37,7 +37,7 @@ def spread_figure(layers: Sequence[LayerStudy]) -> Figure:
     _draw_histograms(deltas, bins, [x.first.deltas for x in layers], fc="none", ec=INK)
 
     named = range(0, len(layers), 1 + len(layers) // 20)
-    weights.set_yticks([at - _BAND / 2 for at in named], [f"layer {at}" for at in named])
+    weights.set_yticks([at - _BAND / 2 for at in named], [layers[at].name for at in named])
     weights.set_ylim(len(layers) - 0.95, -_BAND - 0.05)
     key = {
         "the format's range": Patch(color=PALE),

@@ -3,7 +3,7 @@ import pytest
 
 import gateprop
 from gateprop.golden.network.learner import FixedLearner
-from gateprop.report.layers import replay, study_layers, table_error
+from gateprop.report.layer_study import replay, study_layers, table_error
 from gateprop.training import prepare, raw_examples
 
 

@@ -16,6 +16,7 @@ from gateprop.golden.network.workspace import SATURATION_KINDS, Workspace, works
 from gateprop.golden.numbers.dither import step_key
 from gateprop.golden.numbers.formats import Format
 from gateprop.model import Model
+from gateprop.report.diagram import stage_name
 from gateprop.report.rows import float_twin, sample
 from gateprop.training import Training, raw_examples
 
@@ -31,6 +32,7 @@ class Replay:
     inputs: np.ndarray  # With the bias input.
     sums: np.ndarray
     deltas: np.ndarray
+    rate_share: float  # Of `delta * input`, what an update is.
     moves: int  # How often a weight changed.
     moved: np.ndarray  # Each weight's change over all the samples.
 
@@ -47,11 +49,12 @@ class Replay:
     @property
     def update_error(self) -> float | None:
         """How far the weights' whole movement is from the sum of the unrounded updates."""
-        return relative_error(self.moved, self.inputs.T @ self.deltas)
+        return relative_error(self.moved, self.rate_share * self.inputs.T @ self.deltas)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LayerStudy:
+    name: str
     stage: Stage
     sum_bits: int
     weights: np.ndarray
@@ -59,7 +62,7 @@ class LayerStudy:
     first: Replay  # From the weights and at the rate that training began with,
     last: Replay  # and that it ended with.
     saturations: dict[str, int]  # In all of training.
-    output_error: float  # RMS, against float arithmetic on the same weights.
+    output_error: float | None  # RMS, against float arithmetic on the same weights.
 
     @property
     def weight_error(self) -> float | None:
@@ -79,6 +82,7 @@ def study_layers(training: Training) -> list[LayerStudy]:
     errors = _output_errors(model, weights, rows)
     return [
         LayerStudy(
+            name=stage_name(model, stage),
             stage=stage,
             sum_bits=network.sum_bits(stage),
             weights=weights[at],
@@ -86,9 +90,9 @@ def study_layers(training: Training) -> list[LayerStudy]:
             first=first[at],
             last=last[at],
             saturations=dict(zip(SATURATION_KINDS, training.saturations[at].tolist(), strict=True)),
-            output_error=errors[at],
+            output_error=errors[at] if at < len(errors) else None,
         )
-        for at, stage in enumerate(network.stages)
+        for at, stage in enumerate(network.matrices)
     ]
 
 
@@ -116,11 +120,12 @@ def replay(
         Replay(
             inputs=stage.input.real(values[:, layer.inputs_at : layer.inputs_at + stage.rows]),
             sums=sums[:, _neurons(layer)] * 2.0**-stage.sum_frac,
-            deltas=stage.delta.real(deltas[:, _neurons(layer)]),
+            deltas=stage.delta.real(deltas[:, layer.deltas_at : layer.deltas_at + stage.neurons]),
+            rate_share=2.0**-stage.rate_shift,
             moves=int(counts[stage.index].sum()),
             moved=stage.weight.real(moved[stage.index]),
         )
-        for stage, layer in zip(network.stages, work.layers, strict=True)
+        for stage, layer in zip(network.matrices, work.matrices, strict=True)
     ]
 
 
@@ -132,7 +137,7 @@ def table_error(network: Network, stage: Stage) -> tuple[np.ndarray, np.ndarray,
     outputs = np.empty(len(raw), word_type(network))
     fixed.activate_all(raw, layers[stage.index], tables, outputs)
     sums = raw * 2.0**-stage.sum_frac
-    true = _float_layer(stage.activation, np.array([[0.0], [1.0]]), sums[:, None])
+    true = _float_layer(stage, np.array([[0.0], [1.0]]), sums[:, None])
     return sums, stage.output.real(outputs), true[:, 0]
 
 
@@ -150,19 +155,27 @@ def _output_errors(model: Model, weights: Weights, rows: Examples) -> list[float
         fixed.forward(work, inputs)
         values[n] = work.values
     errors, exact = [], rows.inputs
-    for stage, layer, matrix in zip(model.network.stages, work.layers, weights, strict=True):
-        exact = _float_layer(stage.activation, matrix, exact, bias=model.network.bias)
+    for stage, layer, matrix in zip(model.network.stages, work.layers, weights, strict=False):
+        if stage is model.network.stages[-1]:  # Only here can a linear path join in.
+            exact = FloatLearner(model.network, weights).infer(rows.inputs)[1]
+        else:
+            exact = _float_layer(stage, matrix, exact, bias=model.network.bias)
         difference = stage.output.real(values[:, _neurons(layer)]) - exact
         errors.append(float(np.sqrt(np.square(difference).mean())))
     return errors
 
 
 def _float_layer(
-    activation: Activation, matrix: np.ndarray, inputs: np.ndarray, *, bias: bool = True
+    stage: Stage, matrix: np.ndarray, inputs: np.ndarray, *, bias: bool = True
 ) -> np.ndarray:
     any_ = Format(16, 8)  # The float reference takes no notice of formats.
     layer = Layer(
-        neurons=matrix.shape[1], activation=activation, weight=any_, output=any_, delta=any_
+        neurons=matrix.shape[1],
+        activation=stage.activation,
+        parameter=stage.parameter,
+        weight=any_,
+        output=any_,
+        delta=any_,
     )
     network = Network(inputs=len(matrix) - 1, input=any_, layers=(layer,), rate=any_, bias=bias)
     return FloatLearner(network, (matrix,)).infer(inputs)[1]

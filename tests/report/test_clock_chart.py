@@ -4,7 +4,7 @@ import numpy as np
 
 from gateprop.golden.bench.activity import Phase
 from gateprop.golden.bench.nets import first_columns
-from gateprop.report.timeline import read_timeline
+from gateprop.report.clock_chart import read_timeline
 
 
 def timeline_of(verification, **changes):

@@ -108,6 +108,25 @@ def residuals_figure(model: Model, rows: Examples) -> Figure:
     return figure
 
 
+def scores_figure(model: Model, rows: Examples) -> Figure:
+    """For a reconstruction: each row's score, in the rows' order, and how the scores spread."""
+    scores = np.maximum(model.answers(rows.inputs), model.network.input.one**-2.0)
+    figure = canvas(3)
+    by_row, spread = figure.subplots(1, 2, sharey=True, width_ratios=[4, 1])
+    shown = slice(None, None, 1 + len(scores) // (2 * _MOST_DOTS))
+    by_row.plot(np.arange(len(scores))[shown], scores[shown], ".", markersize=3, alpha=0.6)
+    by_row.set(xlabel="row", ylabel="score: summed squared error", yscale="log")
+    edges = np.geomspace(0.9 * scores.min(), 1.1 * scores.max(), 30)
+    spread.stairs(np.histogram(scores, edges)[0], edges, orientation="horizontal", fill=True)
+    spread.set_xlabel("rows")
+    if model.fault_score:
+        faults = np.mean(scores > model.fault_score)
+        name = f"a fault from {model.fault_score:.3g} up: {faults:.1%} of these rows"
+        by_row.axhline(model.fault_score, color=RED, linewidth=1, label=name)
+        figure.legend(loc="outside lower center")
+    return figure
+
+
 def in_target_units(encoding: Encoding, standardised: np.ndarray) -> np.ndarray:
     """(rows, targets), also for a lone target."""
     return encoding.decode(standardised, standardised).reshape(standardised.shape)
