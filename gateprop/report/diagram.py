@@ -10,6 +10,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from gateprop.data import Encoding
+from gateprop.data.wording import counted
 from gateprop.golden.network.layers import Stage
 from gateprop.model import Model
 from gateprop.report.style import BLUE, INK, MUTED, ORANGE, PALE, canvas, label
@@ -38,7 +40,7 @@ def weight_tables(model: Model) -> tuple[WeightTable, ...]:
     if network.weight_count > MOST_LISTED:
         return ()
     hidden = [[f"unit {n}" for n in range(size)] for size in network.shape[1:-1]]
-    names = [encoding.window_names, *hidden, encoding.output_names]
+    names = [encoding.window_names, *hidden, _output_names(encoding)]
     ends = [*itertools.pairwise(names), (names[0], names[-1])]
     return tuple(
         WeightTable(
@@ -72,7 +74,7 @@ def network_figure(model: Model) -> Figure:
         written = network.weight_count - sum(network.shape[1:]) <= _MOST_WRITTEN
         _draw_weights(axes, x, matrix[1:], columns[x : x + 2], heights[x : x + 2], written)
     last = len(columns) - 1
-    for x, names, side in ((0, encoding.window_names, -1), (last, encoding.output_names, 1)):
+    for x, names, side in ((0, encoding.window_names, -1), (last, _output_names(encoding), 1)):
         beside: dict = {"textcoords": "offset points", "va": "center", "size": 8.5}
         beside |= {"xytext": (11 * side, 0), "ha": "left" if side > 0 else "right"}
         for unit, y in zip(columns[x], heights[x], strict=True):
@@ -92,6 +94,12 @@ def network_figure(model: Model) -> Figure:
     return figure
 
 
+def _output_names(encoding: Encoding) -> tuple[str, ...]:
+    if encoding.task == "classify" and encoding.outputs == 1:
+        return (f"{encoding.target_names[0]} = {encoding.output_names[0]}",)
+    return encoding.output_names
+
+
 def _shown_units(size: int) -> np.ndarray:
     if size <= MOST_UNITS:
         return np.arange(size)
@@ -105,7 +113,7 @@ def _title(model: Model, column: int) -> str:
     if len(network.layers) > _MOST_TITLED:
         return str(size)
     if column == 0:
-        return f"inputs\n{size:,}"
+        return counted(size, "input")
     stage = network.stages[column - 1]
     return f"layer {stage.index}{'' if stage.learns else ', frozen'}\n{size:,} {stage.activation}"
 

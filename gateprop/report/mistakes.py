@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from gateprop.data import Encoding, Examples
 from gateprop.model import Model
@@ -116,6 +116,8 @@ def scores_figure(model: Model, rows: Examples) -> Figure:
     shown = slice(None, None, 1 + len(scores) // (2 * _MOST_DOTS))
     by_row.plot(np.arange(len(scores))[shown], scores[shown], ".", markersize=3, alpha=0.6)
     by_row.set(xlabel="row", ylabel="score: summed squared error", yscale="log")
+    by_row.yaxis.set_major_formatter("{x:g}")
+    by_row.yaxis.set_minor_locator(NullLocator())
     edges = np.geomspace(0.9 * scores.min(), 1.1 * scores.max(), 30)
     spread.stairs(np.histogram(scores, edges)[0], edges, orientation="horizontal", fill=True)
     spread.set_xlabel("rows")
