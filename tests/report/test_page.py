@@ -16,7 +16,7 @@ def read_page(folder):
 def test_the_verdict_comes_first_and_has_the_runs_figures(finished):
     run, folder = finished
     result = run.verification.lockstep
-    verdict = words(read_page(folder)).split("Decision regions")[0]
+    verdict = words(read_page(folder)).split("The network")[0]
     assert f"Identical 0 mismatches in {result.cycles:,} simulated cycles" in verdict
     assert "840 samples learned (all of training) and 60 inferred" in verdict
     assert f"{run.training.fixed} float {run.training.float} On the 60 test rows" in verdict
@@ -27,7 +27,15 @@ def test_each_figure_is_in_the_page_and_in_a_file(finished):
     run, folder = finished
     files = {p.stem: p.read_text(encoding="utf-8") for p in run.files if p.suffix == ".svg"}
     assert figures(read_page(folder)) == files
-    expected = ["regions", "learning", "confusion", "formats", "sigmoid-table", "timeline"]
+    expected = [
+        "network",
+        "regions",
+        "learning",
+        "confusion",
+        "formats",
+        "sigmoid-table",
+        "timeline",
+    ]
     assert list(files) == expected
 
 

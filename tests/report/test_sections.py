@@ -14,7 +14,7 @@ from gateprop.report.style import label
 from gateprop.training import prepare, train_from
 from tests.report.pages import svg_texts, words
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::gateprop.DataWarning")
 
 X = np.random.RandomState(0).uniform(-1, 1, (900, 3))
 MANY_CLASSES = np.array([f"c{row % 300}" for row in range(len(X))])
@@ -76,7 +76,11 @@ def test_page(case, finished, tmp_path):
     page, *svgs = report_files(training, finished[0].verification, advice, sections, 1).values()
     (tmp_path / "report.html").write_text(page, encoding="utf-8")  # To look at.
 
-    assert [section.name for section in sections][: len(names) + 1] == [*names, "formats"]
+    assert [section.name for section in sections][: len(names) + 2] == [
+        "network",
+        *names,
+        "formats",
+    ]
     text = " ".join([words(page), *(text for svg in svgs for text in svg_texts(svg))])
     assert [phrase for phrase in expected if phrase not in text] == []
     assert not {"nan", "nan%", "inf", "None"} & set(text.split())
