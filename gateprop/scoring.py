@@ -47,8 +47,8 @@ def score(
             for block in rows.blocks()
         )
         return Score(accuracy=right / len(rows))
-    outputs = evaluate(rows.inputs)[1]
     with np.errstate(all="ignore"):  # A float network can diverge, and a target can be constant.
+        outputs = evaluate(rows.inputs)[1]
         squared = np.square(outputs - rows.targets).mean(axis=0)
         rmse = np.mean(np.sqrt(squared) / np.abs(output_scales(encoding)))
         r2 = np.mean(1 - squared / rows.targets.var(axis=0, dtype=np.float64))
