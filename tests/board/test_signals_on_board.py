@@ -32,8 +32,12 @@ def model_for(work):
 
 @pytest.fixture(
     scope="module",
-    params=[("equaliser", PIPELINED), ("autoencoder", PIPELINED)],
-    ids=["equaliser-pipelined", "autoencoder-pipelined"],
+    params=[
+        ("equaliser", {"lanes": 2}),
+        ("equaliser", PIPELINED),
+        ("autoencoder", {"lanes": 1, "values_per_beat": 2}),  # Its last beat is half full.
+    ],
+    ids=["equaliser-lanes", "equaliser-pipelined", "autoencoder-wide-beats"],
 )
 def bench(request):
     """A board that is never reset, so its delay line holds what the last test left there."""
@@ -96,7 +100,7 @@ def test_adapt_on_sim_writes_the_files_of_adapt(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     model_for("equaliser").save("model")
     CHANNEL.drop("symbol").write_csv("live.csv")
-    given = ("model", "live.csv", "--decide-after", 0, "--interval", 4, "--no-compare")
+    given = ("model", "live.csv", "--decide-after", 0, "--lanes", 2, "--no-compare")
     assert cli("adapt", *given, "-o", "a", "--answers", "a.txt", "--no-check")[0] == 0
     status, out, _ = cli("board", "adapt", *given, "-o", "b", "--answers", "b.txt", "--port", "sim")
     assert (status, "260 rows in" in out) == (0, True)
