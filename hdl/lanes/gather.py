@@ -50,12 +50,11 @@ class LinearMerge(wiring.Component):
     """Holds the linear path's sums, which come just before the last layer's, and adds the two.
 
     parts  in   the hidden layers' sums, the linear path's, and then the last layer's. An output's
-                two parts are at least `lead` clocks apart
+                parts are at least 3 clocks apart, as those of two passes always are
     sums   out  the layers' whole sums, `latency` clocks later
     """
 
     latency = 1
-    lead = 3
 
     def __init__(self, core: LaneConfig) -> None:
         self._core = core

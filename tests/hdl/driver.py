@@ -50,6 +50,11 @@ def pipe(unit, inputs, latency=None):
     return {name: values[latency:].tolist() for name, values in seen.items()}
 
 
+def at(clock, values):
+    """An input that is zero until `clock`, and then takes `values` in turn."""
+    return [0] * clock + list(values)
+
+
 def when(seen, valid, *names):
     """For each clock on which `valid` was high: the clock, and the value of each of `names`."""
     return [(int(n), *(int(seen[name][n]) for name in names)) for n in np.flatnonzero(seen[valid])]
