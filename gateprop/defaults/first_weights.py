@@ -27,7 +27,8 @@ def first_weights(
         if recipe.init == "spread":
             _spread(matrices, network, facts.input_peak)
         if facts.line and network.linear:
-            matrices[-1] *= 0.1  # The layers start out adding little to the best line.
+            # The layers start out adding little to the best line.
+            matrices[0], matrices[-1] = 0.5 * matrices[0], 0.1 * matrices[-1]
             matrices.append(facts.line.weights.copy())
         elif facts.line and len(matrices) == 1 and recipe.linear_path is not False:
             matrices = [facts.line.weights.copy()]

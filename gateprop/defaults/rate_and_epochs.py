@@ -28,7 +28,10 @@ def choose_plan(recipe: Recipe, facts: TableFacts, topology: Topology, update_de
         # A class need only be on the right side of a line; a quantity takes longer to fit.
         samples = int(np.clip(150 * rows, 10_000, 30_000)) * (2 if facts.regression else 1)
         epochs = max(min(samples // rows, 1000), min(1_000_000 // rows, 40), 4)
-        decay, goal = RATE_FALL / epochs, 0.0
+        # What a line leaves is so faint that the last steps' noise would hide it. With an update
+        # delay, the rate is low from the start.
+        fall = RATE_FALL * (2 if topology.linear_path and not update_delay else 1)
+        decay, goal = fall / epochs, 0.0
     step = QUANTITY_STEP if facts.regression else CLASS_STEP
     rate = rate_for_delay(_default_rate(facts, topology), update_delay, step)
     return Plan(
