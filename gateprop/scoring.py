@@ -83,4 +83,7 @@ def decibels(power: float, reference: float) -> float:
 def level_places(encoding: Encoding, values: np.ndarray) -> np.ndarray:
     """For scaled outputs or targets, the place of the nearest level."""
     levels = encoding.scaled_levels
-    return np.searchsorted((levels[1:] + levels[:-1]) / 2, values, "right")
+    places = np.zeros(values.shape, np.int8)
+    for threshold in (levels[1:] + levels[:-1]) / 2:  # So few are quicker than a search.
+        places += values >= threshold
+    return places

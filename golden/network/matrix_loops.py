@@ -33,6 +33,9 @@ def find_live_rows(values: np.ndarray, layer: np.record, live_rows: np.ndarray) 
 def weigh(work: Workspace, index: int, sums: np.ndarray) -> None:
     """`sums[j] = sum(w[row][j] * x[row] for row in rows)`, for the matrix `index`."""
     layer = work.matrices[index]
+    if layer.neurons == 1:
+        sums[0] = _weigh_one_neuron(work, layer)
+        return
     count = work.live_counts[index] = find_live_rows(work.values, layer, work.live_rows)
     rows = work.live_rows[layer.inputs_at : layer.inputs_at + count]
     values, matrix = work.values[layer.inputs_at :], work.weights[layer.weights_at :]
@@ -43,6 +46,16 @@ def weigh(work: Workspace, index: int, sums: np.ndarray) -> None:
         _weigh_rows(values, matrix, rows[first : first + layer.narrow_rows], partial_sums)
         for j in range(len(sums)):
             sums[j] += partial_sums[j]
+
+
+@kernel
+def _weigh_one_neuron(work: Workspace, layer: np.record) -> int:
+    """A lone neuron's weights lie side by side, so the loop runs over the rows."""
+    inputs, weights = work.values[layer.inputs_at :], work.weights[layer.weights_at :]
+    total = np.int64(0)
+    for row in range(layer.rows):
+        total += np.int64(inputs[row]) * weights[row]
+    return total
 
 
 @kernel
@@ -91,6 +104,8 @@ def move_weights(work: Workspace, index: int, key: int) -> int:
     Returns how many weights saturated.
     """
     layer, narrow = work.matrices[index], work.deltas.dtype.type
+    if layer.neurons == 1:
+        return _move_one_neuron(work, index, key)
     deltas = work.deltas[layer.deltas_at : layer.deltas_at + layer.neurons]
     rows = work.live_rows[layer.inputs_at : layer.inputs_at + work.live_counts[index]]
     inputs, matrix = work.values[layer.inputs_at :], work.weights[layer.weights_at :]
@@ -109,4 +124,18 @@ def move_weights(work: Workspace, index: int, key: int) -> int:
             matrix[at] = weight = saturate(exact, highest)
             in_row = np.add(in_row, np.int32(weight != exact))
         saturated += int(in_row)
+    return saturated
+
+
+@kernel
+def _move_one_neuron(work: Workspace, index: int, key: int) -> int:
+    layer, narrow = work.matrices[index], work.deltas.dtype.type
+    inputs, weights = work.values[layer.inputs_at :], work.weights[layer.weights_at :]
+    shift, highest = narrow(layer.update_shift), narrow(layer.weight_highest)
+    delta, saturated = work.deltas[layer.deltas_at], 0
+    for row in range(layer.rows):
+        offset = narrow(neuron.rounding_offset(key, index, row, layer))
+        exact = neuron.moved_weight(narrow(weights[row]), delta, inputs[row], offset, shift)
+        weights[row] = weight = saturate(exact, highest)
+        saturated += weight != exact
     return saturated
