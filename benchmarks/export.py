@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 import gateprop
-from gateprop.bundle.design import BUSES
+from gateprop.bundle.buses import BUSES
 
 SHAPES = [(4, 8, 3), (64, 32, 10), (784, 64, 10)]
 

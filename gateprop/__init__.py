@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gateprop.api.adapt import adapt as adapt
+    from gateprop.api.component import Component as Component
     from gateprop.api.export import export as export
     from gateprop.api.export_onnx import export_onnx as export_onnx
     from gateprop.api.import_network import import_network as import_network
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from gateprop.verification import Verification as Verification
 
 _HOMES = {
+    "Component": "api.component",
     "DataWarning": "errors",
     "GatepropError": "errors",
     "InputError": "errors",

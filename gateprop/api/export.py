@@ -36,16 +36,18 @@ def export(
     module: str = DEFAULT_MODULE,
     bus: str = "stream",
     clock_mhz: float = DEFAULT_CLOCK_MHZ,
+    hex_files: bool = False,
     **options: Unpack[CoreOptions],
 ) -> Export:
     """Fill the folder `output` with the core, its testbench, its datasheet and its C header.
 
-    `bus` is "stream" or "axi". `clock_mhz` goes into the clock constraint and the datasheet.
+    `bus` is "stream", "axi" or "wishbone". `clock_mhz` goes into the clock constraint and the
+    datasheet. With `hex_files`, large memories read their contents from files beside the Verilog.
     """
     refuse_unknown(CoreOptions, options)
     inputs, model = [model], as_model(model)
     core = model.core(**options)
-    design = Design(model.for_core(core), core, module, bus, clock_mhz)
+    design = Design(model.for_core(core), core, module, bus, clock_mhz, hex_files)
     check_folder(output, ["Makefile"], inputs)
     files = design_files(design)
     check_folder(output, files, inputs)

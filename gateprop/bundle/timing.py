@@ -7,8 +7,6 @@ import numpy as np
 from gateprop.bundle.design import Design
 from gateprop.golden.bench.actions import Samples
 
-_SAMPLES = 6  # Enough to reach the steady state, which repeats every two samples.
-
 
 @dataclass(frozen=True)
 class Clocks:
@@ -20,10 +18,17 @@ class Clocks:
 
 def clocks(design: Design, *, learn: bool) -> Clocks:
     network = design.core.network
-    inputs, targets = np.ones((1, network.inputs), int), np.zeros((1, network.outputs), int)
+    inputs, targets = np.ones((1, network.signals), int), np.zeros((1, network.outputs), int)
+    inputs += np.array(
+        [each.offset + (1 << max(each.shift, 0)) for each in network.front_end.inputs] or 0
+    )
+    turn = 2 * (network.update_delay + 1)  # Samples after which the steady state repeats.
     tracer = design.core.tracer(design.model.state)
-    for _ in tracer.trace([Samples(inputs, targets, np.zeros(_SAMPLES, int), learn)]):
+    for _ in tracer.trace(
+        [Samples(inputs, targets, np.zeros(3 * turn + network.front_end.taps, int), learn)]
+    ):
         pass
     answered = np.concatenate([batch.frames.result_taken[:, -1] for batch in tracer.recent])
-    summary_beats = 1 if design.axi else 0
-    return Clocks(design.core.latency + summary_beats, (answered[-1] - answered[-3]) / 2)
+    on_bus = design.bus.result_clocks
+    period = max((answered[-1] - answered[-1 - turn]) / turn, on_bus)
+    return Clocks(design.core.latency + on_bus - design.core.result_beats, period)

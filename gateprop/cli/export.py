@@ -20,10 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--module", metavar="NAME", help="of the core and its files (default: gateprop_core)")
     add(
         "--bus",
-        choices=["stream", "axi"],
-        help="axi adds the top NAME_axi, with AXI4-Stream and AXI4-Lite (default: stream)",
+        choices=["stream", "axi", "wishbone"],
+        help="axi and wishbone add a top, NAME_axi or NAME_wishbone (default: stream)",
     )
     add("--clock-mhz", metavar="F", type=float, help="for the clock constraint (default: 50)")
+    add("--hex-files", action="store_true", help="weights in files, which Yosys reads faster")
     arguments.add_core(parser)
 
 
@@ -31,7 +32,8 @@ def execute(args: argparse.Namespace, console: Console) -> Reply:
     console.progress("writing Verilog", 0, None)
     from gateprop.api.export import export
 
-    typed = {name: getattr(args, name) for name in ("module", "bus", "clock_mhz") if name in args}
+    own = ("module", "bus", "clock_mhz", "hex_files")
+    typed = {name: getattr(args, name) for name in own if name in args}
     result = export(args.model, args.output, **typed, **arguments.given(CoreOptions, args))
     console.notes(result.notes)
     rows = [

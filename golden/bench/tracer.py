@@ -20,7 +20,7 @@ from gateprop.golden.bench.actions import (
     Stalls,
 )
 from gateprop.golden.bench.frames import Frames, make_frames
-from gateprop.golden.bench.interface import Interface
+from gateprop.golden.bench.interface import ABSENT, Interface
 from gateprop.golden.bench.nets import by_column
 from gateprop.golden.bench.sheet import Chunk, Scroll
 from gateprop.golden.bench.streams import describe_streams, show_frames
@@ -66,8 +66,8 @@ class Tracer(abc.ABC):
         self._line = np.zeros((core.network.front_end.taps - 1, core.network.signals), np.int64)
         self._moving = 1 - self.stalls.worst_share
         self._sample_clocks = sample_clocks + core.frame_beats(targets=True) / self._moving
-        sheet = self.scroll.reserve(POWER_ON_RESET_CLOCKS)
-        sheet.stimulus[:POWER_ON_RESET_CLOCKS, sheet.at.rst] = 1
+        for clock in range(POWER_ON_RESET_CLOCKS):
+            self._show_reset(clock)
 
     @property
     @abc.abstractmethod
@@ -207,13 +207,19 @@ class Tracer(abc.ABC):
             expected[taken + read_latency, at.host_rvalid] = 1
             expected[taken + read_latency, at.host_rdata] = words
 
+    def _show_reset(self, clock: int) -> None:
+        """A core takes nothing while `rst` is high."""
+        first_clock, stimulus, expected, at, *_ = self.scroll.reserve(clock + 1)
+        readies = {at.sample_ready, at.target_ready, at.host_ready} - {ABSENT}
+        stimulus[clock - first_clock, at.rst] = 1
+        expected[clock - first_clock, list(readies)] = 0
+
     def _interrupt(self, action: Interrupt) -> Iterator[Chunk]:
         begin, before = self.quiet, self.state
         self.wait_until(begin)
         self._add_frames(action.samples[:])
         reset = begin + action.after
-        sheet = self.scroll.reserve(reset + 1)
-        sheet.stimulus[reset - sheet.first_clock, sheet.at.rst] = 1
+        self._show_reset(reset)
         self.scroll.erase_from(reset + 1)
         yield from self.scroll.flush(reset + 1)
         self.recent.clear()

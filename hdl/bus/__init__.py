@@ -1,1 +1,1 @@
-"""Wrappers that put a core on a standard bus."""
+"""Wrappers that put a core on a standard bus, or into an Amaranth design."""

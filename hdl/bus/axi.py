@@ -1,109 +1,89 @@
-"""A core behind AXI.
+"""A core behind AXI4-Stream for samples and results, and AXI4-Lite for its registers."""
 
-s_axis -> saturate -> core -> add the summary beat -> m_axis
-                       ^ host port
-s_axi -> AxiLite -> Registers
-"""
-
-from amaranth.hdl import ClockDomain, Instance, Module, Mux, Signal
-from amaranth.lib import data, wiring
+from amaranth.hdl import Cat, ClockSignal, Module, ResetSignal
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from gateprop.hdl.bus.axi_lite import PREFIX, AxiLite
-from gateprop.hdl.bus.axi_map import CLASS_BITS, ERROR_BIT, MISTAKE_BIT, WORD_BITS, AxiMap
-from gateprop.hdl.bus.axi_registers import Registers
-from gateprop.hdl.lib.rounding import saturate
+from gateprop.golden.bench.nets import Net
+from gateprop.hdl.bus.axi_lite import AxiLite, lite_ports
+from gateprop.hdl.bus.outlet import extended
+from gateprop.hdl.bus.register_map import RegisterMap
+from gateprop.hdl.bus.word_layout import WORD_BITS, WORD_BYTES
+from gateprop.hdl.bus.wrapper import Parts, Ports, Wrapper, join
 
-SUMMARY = data.FlexibleLayout(
-    WORD_BITS,
-    {
-        "winner": data.Field(CLASS_BITS, 0),
-        "mistake": data.Field(1, MISTAKE_BIT),
-        "error": data.Field(1, ERROR_BIT),
-    },
-)
+# For each inlet: its ports' prefix, and the port that carries its flag.
+_STREAMS = {"sample": ("s_axis_", "tlast"), "target": ("s_axis_target_", "tuser")}
 
 
-class AxiWrapper(wiring.Component):
-    """Instantiates the Verilog module `core_module`, which stays as lockstep checked it.
+class AxiWrapper(Wrapper):
+    has_streams = True
+    about = "AXI4-Stream and AXI4-Lite"
 
-    `rate` is the raw learning rate after reset.
-    """
+    @staticmethod
+    def ports(layout: RegisterMap) -> Ports:
+        def data(name: str, bits: int, values: int, meaning: str) -> Net:
+            return Net(name, bits * values, signed=True, meaning=meaning, values=values)
 
-    def __init__(self, layout: AxiMap, core_module: str, rate: int) -> None:
-        self._layout, self._core_module, self._rate = layout, core_module, rate
-        members = {net.name: In(net.width) for net in layout.inputs}
-        super().__init__(members | {net.name: Out(net.width) for net in layout.outputs})
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        m.domains.sync = domain = ClockDomain()
-        m.d.comb += [domain.clk.eq(self.aclk), domain.rst.eq(~self.aresetn)]
-        core = self._add_core(m, domain)
-        m.submodules.lite = lite = AxiLite(self._layout)
-        m.submodules.registers = registers = Registers(self._layout, self._rate)
-        wiring.connect(m, lite.access, registers.access)
-
-        for name in lite.bus_names:
-            _join(m, lite, name.removeprefix(PREFIX), getattr(self, name))
-        for name, net in core.items():
-            if name.startswith("host_") or name in ("learn", "rate"):
-                _join(m, registers, name, net)
-        self._samples(m, core, registers)
-        self._results(m, core, registers)
-        return m
-
-    def _add_core(self, m: Module, domain: ClockDomain) -> dict[str, Signal]:
-        config = self._layout.core
-        ports = [("i", net) for net in config.input_ports[1:]]
-        ports += [("o", net) for net in config.output_ports]
-        nets = {net.name: Signal(net.width, name=net.name) for _, net in ports}
-        m.submodules.core = Instance(
-            self._core_module,
-            *(("i", "clk", domain.clk), ("i", "rst", domain.rst)),
-            *((direction, net.name, nets[net.name]) for direction, net in ports),
-        )
-        return nets
-
-    def _samples(self, m: Module, core: dict[str, Signal], registers: Registers) -> None:
-        value, overflow = saturate(self.s_axis_tdata.as_signed(), len(core["sample_data"]))
-        m.d.comb += [
-            core["sample_valid"].eq(self.s_axis_tvalid),
-            self.s_axis_tready.eq(core["sample_ready"]),
-            core["sample_data"].eq(value),
-            core["sample_last"].eq(self.s_axis_tlast),
+        core, words, slot = layout.core, layout.stream_words, layout.slot_bits
+        ports = [
+            (In, Net("aclk", 1, meaning="The one clock; rising edge.")),
+            (
+                In,
+                Net("aresetn", 1, meaning="Synchronous, active low. Keeps weights, seed and step."),
+            ),
+            (In, Net("s_axis_tvalid", 1, meaning="A beat of a sample is offered.")),
+            (Out, Net("s_axis_tready", 1, meaning="It is taken. Low during reset.")),
+            (In, data("s_axis_tdata", slot, core.sample_values, "The inputs, then any targets.")),
+            (In, Net("s_axis_tlast", 1, meaning="This beat ends the sample.")),
+            (Out, Net("m_axis_tvalid", 1, meaning="A beat of a result is offered.")),
+            (In, Net("m_axis_tready", 1, meaning="It is taken.")),
+            (Out, data("m_axis_tdata", WORD_BITS, words, "The outputs, then a summary.")),
+            (Out, Net("m_axis_tkeep", WORD_BYTES * words, meaning="All ones.")),
+            (Out, Net("m_axis_tlast", 1, meaning="This beat ends the result.")),
         ]
-        saturated = Signal()
-        m.d.sync += saturated.eq(self.s_axis_tvalid & self.s_axis_tready & overflow)
-        m.d.comb += registers.saturations.eq(core["saturations"] + saturated)
-
-    def _results(self, m: Module, core: dict[str, Signal], registers: Registers) -> None:
-        """After the core's last beat comes one more, which carries its summary."""
-        summary = Signal(SUMMARY)
-        on_summary = self.m_axis_tlast
-        m.d.comb += [
-            self.m_axis_tvalid.eq(on_summary | core["result_valid"]),
-            self.m_axis_tdata.eq(Mux(on_summary, summary, core["result_data"].as_signed())),
-            self.m_axis_tkeep.eq(-1),
-            core["result_ready"].eq(self.m_axis_tready & ~on_summary),
-        ]
-        with m.If(self.m_axis_tvalid & self.m_axis_tready):
-            m.d.sync += on_summary.eq(~on_summary & core["result_last"])
-        with m.If(~on_summary):
-            m.d.sync += [
-                summary.winner.eq(core["result_class"]),
-                summary.mistake.eq(core["result_mistake"]),
-                summary.error.eq(core["result_error"]),
+        if core.has_target_stream:
+            ports += [
+                (In, Net("s_axis_target_tvalid", 1, meaning="A beat of late targets is offered.")),
+                (Out, Net("s_axis_target_tready", 1, meaning="It is taken. Low during reset.")),
+                (In, data("s_axis_target_tdata", slot, core.result_values, "The targets.")),
+                (In, Net("s_axis_target_tuser", 1, meaning="Skip: the sample teaches nothing.")),
             ]
-        delivered = on_summary & self.m_axis_tready
-        m.d.sync += [
-            registers.samples.eq(delivered),
-            registers.mistakes.eq(delivered & summary.mistake),
-            registers.bad_frames.eq(delivered & summary.error),
+        if "error_data" in layout.ports:
+            errors = data(
+                "m_axis_error_tdata", WORD_BITS, core.result_values, "Targets less outputs."
+            )
+            shown = Net("m_axis_error_tvalid", 1, meaning="A beat of errors. It cannot be stalled.")
+            ports += [(Out, shown), (Out, errors)]
+        return ports + lite_ports(layout)
+
+    def add_bus(self, m: Module, parts: Parts) -> None:
+        m.d.comb += [ClockSignal().eq(self.aclk), ResetSignal().eq(~self.aresetn)]
+        m.submodules.lite = lite = AxiLite(self.layout)
+        wiring.connect(m, lite.access, parts.registers.access)
+        for _, net in lite_ports(self.layout):
+            join(m, lite, net.name.removeprefix("s_axi_"), getattr(self, net.name))
+
+        for name, inlet in parts.inlets.items():
+            (prefix, flag), beat = _STREAMS[name], inlet.streamed
+            m.d.comb += [
+                beat.valid.eq(getattr(self, f"{prefix}tvalid")),
+                getattr(self, f"{prefix}tready").eq(beat.ready),
+                beat.payload.values.eq(getattr(self, f"{prefix}tdata")),
+                beat.payload.flag.eq(getattr(self, prefix + flag)),
+            ]
+        results = parts.outlet.streamed
+        m.d.comb += [
+            self.m_axis_tvalid.eq(results.valid & self.aresetn),
+            results.ready.eq(self.m_axis_tready),
+            self.m_axis_tdata.eq(results.payload.words),
+            self.m_axis_tkeep.eq(-1),
+            self.m_axis_tlast.eq(results.payload.last),
         ]
-
-
-def _join(m: Module, component: wiring.Component, port: str, net: Signal) -> None:
-    own = getattr(component, port)
-    is_input = component.signature.members[port].flow == In
-    m.d.comb += own.eq(net) if is_input else net.eq(own)
+        if port := self.layout.ports.get("error_data"):
+            errors = (
+                parts.core[port.name].word_select(k, port.value_bits) for k in range(port.values)
+            )
+            m.d.comb += [
+                self.m_axis_error_tvalid.eq(parts.core["error_valid"] & self.aresetn),
+                self.m_axis_error_tdata.eq(Cat(extended(e, is_signed=True) for e in errors)),
+            ]

@@ -205,7 +205,8 @@ def _place(name: str, attributes: dict[str, str]) -> tuple[Scope, str]:
     if name.startswith("$"):
         return tuple(re.findall(r"\\([^\\]+?)\.(?=[\\$])", name)), ""
     *scope, own = attributes.get("hdlname", name).split()
-    return tuple(scope), own
+    is_hiding = own in scope  # It would hide its module's instance, which lint objects to.
+    return tuple(scope), f"own_{own}" if is_hiding else own
 
 
 def _own(attributes: dict[str, str]) -> dict[str, str]:

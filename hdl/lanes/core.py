@@ -34,7 +34,7 @@ from gateprop.hdl.lanes.sequencer import Sequencer
 from gateprop.hdl.lanes.slot import SlotLine
 from gateprop.hdl.lib.clocked import delay
 from gateprop.hdl.lib.interfaces import assign, pass_through
-from gateprop.hdl.lib.outside import port_members, probe_signals
+from gateprop.hdl.lib.outside import port_members, probe_signals, refuse_during_reset
 
 
 class Core(wiring.Component):
@@ -58,6 +58,7 @@ class Core(wiring.Component):
         if self.config.learning:
             self._add_learning(m)
         m.d.sync += self.saturations.eq(sum(self._saturations, Const(0)))
+        refuse_during_reset(m, self)
         return m
 
     def _expect(self, **latencies: int) -> None:

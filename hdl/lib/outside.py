@@ -1,6 +1,7 @@
 """A core's ports and probes, as the golden model lists them."""
 
-from amaranth.hdl import Shape, Signal
+from amaranth.hdl import Module, ResetSignal, Shape, Signal
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Member, Out
 
 from gateprop.golden.bench.architecture import Architecture
@@ -32,6 +33,14 @@ def port_members(core: Interface) -> dict[str, Member]:
     """The reset is not among them, because it belongs to the clock domain."""
     inputs = {net.name: In(_shape(net)) for net in core.input_ports if net.name != "rst"}
     return inputs | {net.name: Out(_shape(net)) for net in core.output_ports}
+
+
+def refuse_during_reset(m: Module, component: wiring.Component) -> None:
+    """Holds every `ready` low, so that a source which wakes first loses nothing. Call it last."""
+    members = component.signature.members.items()
+    readies = [name for name, member in members if name.endswith("_ready") and member.flow == Out]
+    with m.If(ResetSignal()):
+        m.d.comb += [getattr(component, name).eq(0) for name in readies]
 
 
 def probe_signals(core: Interface) -> dict[str, Signal]:

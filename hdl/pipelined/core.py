@@ -19,7 +19,7 @@ from gateprop.golden.pipelined.config import PipelinedConfig
 from gateprop.golden.pipelined.probes import matrix_name
 from gateprop.hdl.lib.clocked import register
 from gateprop.hdl.lib.dither import step_key
-from gateprop.hdl.lib.outside import port_members, probe_signals
+from gateprop.hdl.lib.outside import port_members, probe_signals, refuse_during_reset
 from gateprop.hdl.lib.selection import or_zero
 from gateprop.hdl.lib.trees import sum_tree
 from gateprop.hdl.pipelined.admission import Admission
@@ -50,7 +50,9 @@ class PipelinedCore(wiring.Component):
         self.probes = probe_signals(config)
 
     def elaborate(self, platform: object) -> Module:
-        return _Assembly(self, self._state).m
+        m = _Assembly(self, self._state).m
+        refuse_during_reset(m, self)
+        return m
 
 
 class _Assembly:

@@ -2,9 +2,11 @@
 
 import ctypes
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 from gateprop.data import Encoding
+from gateprop.data.columns import Signal
 from gateprop.golden.learning.plan import Plan
 from gateprop.model import Model
 from gateprop.sim.drivers.verilog_simulators import find_program
@@ -18,6 +20,15 @@ def random_model(network, task="classify", encoding=None, spread=0.25):
     encoding = encoding or Encoding.plain(network.inputs, network.outputs, task)
     state = random_state(network, spread=spread)
     return Model(network=network, encoding=encoding, state=state, plan=Plan(rate=0.25, epochs=1))
+
+
+def encoding_for(network):
+    """Plain columns for any network, be it for signals or not."""
+    plain = Encoding.plain(network.signals, network.outputs, "regress")
+    signal = Signal(taps=network.front_end.taps, levels=tuple(map(float, network.levels)))
+    if network.reconstruct:
+        return replace(plain, task="reconstruct", columns=plain.input_columns, signal=signal)
+    return replace(plain, signal=signal)
 
 
 def tool(name, *arguments, cwd):

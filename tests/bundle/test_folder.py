@@ -91,7 +91,7 @@ def test_the_command_goes_from_axi_to_plain_streams(cli, model_file, tmp_path):
         ("--module", "x" * 300, "at most 100"),
         ("--clock-mhz", "0", "the clock is"),
         ("--clock-mhz", "nan", "the clock is"),
-        ("--bus", "wishbone", "invalid choice"),
+        ("--bus", "avalon", "invalid choice"),
     ],
 )
 def test_bad_options_get_one_line_and_write_nothing(

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import gateprop
-from gateprop.bundle.templates import c_string, markdown
+from gateprop.bundle.rendering import c_string, markdown
 from gateprop.data import Encoding, load_dataset, load_inputs
 from gateprop.data.columns import CategoryColumn, LabelColumn, NumberColumn, ValueColumn
 from gateprop.golden.network.learner import FixedLearner, raw_rate

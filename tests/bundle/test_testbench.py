@@ -1,5 +1,7 @@
 """`make` passes on every kind of core, and fails on every kind of fault."""
 
+import itertools
+import random
 import shutil
 import sys
 
@@ -7,14 +9,18 @@ import numpy as np
 import pytest
 
 import gateprop
+from gateprop.bundle.contents import design_files
+from gateprop.bundle.design import Design
+from gateprop.bundle.folder import write_bundle
 from gateprop.golden.network.shape import Activation
 from gateprop.golden.numbers.formats import Format
 from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.verilog import to_verilog
-from tests.bundle.bundles import compile_header, make, random_model, tool
+from tests.bundle.bundles import compile_header, encoding_for, make, random_model, tool
 from tests.designs import make_network
+from tests.verification.random_designs import random_config, random_pipeline
 
-BUSES = ["stream", "axi"]
+BUSES = ["stream", "axi"]  # Wishbone shares all but its own template with AXI.
 SMALL = random_model(make_network(2, 2, 2))
 WIDE = {"value": Format(18, 12), "weight": Format(20, 14)}
 KINDS = {
@@ -71,8 +77,9 @@ def test_make_checks_the_top_wherever_it_is_moved_and_leaves_nothing(bundle):
     assert sorted(bundle.iterdir()) == before
 
 
-@pytest.mark.parametrize("bus", BUSES)
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("kind", "bus"), list(zip([*KINDS] * 2, itertools.cycle(["stream", "axi", "wishbone"])))
+)
 def test_every_kind_of_core_passes_and_has_a_clean_header(kind, bus, tmp_path):
     network, task, options = KINDS[kind]
     model = random_model(network, task)
@@ -82,6 +89,34 @@ def test_every_kind_of_core_passes_and_has_a_clean_header(kind, bus, tmp_path):
     changed = gateprop.read_back(model, tmp_path / "dump.hex").state.weights_sha256
     assert (changed == model.state.weights_sha256) == (kind == "inference only")
     compile_header(tmp_path)
+
+
+def check_random_core(seed, bus, folder):
+    """Also run by hand over many seeds."""
+    draw = random.Random(seed)
+    core = (random_pipeline if seed % 2 else random_config)(draw, largest=3)
+    design = Design(
+        random_model(core.network, encoding=encoding_for(core.network)), core, bus_name=bus
+    )
+    write_bundle(folder, design_files(design))
+    status, output = make(folder)
+    assert status == 0, output
+    compile_header(folder)
+    lint = ("--lint-only", "-Wall", *design.sources)
+    assert "%" not in tool("verilator", *lint, cwd=folder)[1]
+    return core
+
+
+def test_a_large_state_passes_the_bus_by_and_one_wrong_weight_is_still_found(tmp_path):
+    model = random_model(make_network(260, 4))
+    gateprop.export(model, tmp_path, bus="axi", lanes=4, hex_files=True)
+    assert make(tmp_path, "DUMP=dump.hex")[0] == 0
+    assert gateprop.read_back(model, tmp_path / "dump.hex").state.step > model.state.step
+    # In its last place, where no result shows it.
+    words = (bank := tmp_path / "gateprop_core__lane2__bank.hex").read_text().split()
+    words[100] = f"{int(words[100], 16) ^ 1:04x}"
+    bank.write_text("\n".join(words))
+    assert_fails(tmp_path, "FAIL: the word read back")
 
 
 def test_the_core_is_the_one_that_lockstep_checks(exported):
@@ -96,7 +131,7 @@ def test_one_wrong_bit_in_any_expected_value_fails(bundle):
     lines = path.read_text().splitlines()
     assert len(lines) >= 58
     for index, line in enumerate(lines):
-        wrong = f"{int(line, 16) ^ 1 << index % 64:016x}"
+        wrong = f"{int(line, 16) ^ 1 << index % 33:09x}"
         path.write_text("\n".join([*lines[:index], wrong, *lines[index + 1 :]]))
         status, output = tool("vvp", "-n", "sim", cwd=bundle)
         assert status == 1
@@ -151,7 +186,7 @@ def test_a_truncated_or_lost_vector_file_fails(bundle, name):
 def test_the_dump_has_the_state_that_the_golden_model_ends_in(bundle):
     assert make(bundle, "DUMP=my dump.hex", "VCD=wave.vcd")[0] == 0
     state = gateprop.read_back(SMALL, bundle / "my dump.hex").state
-    words = [f"{word & 0xFFFFFFFF:016x}\n" for word in SMALL.core().state_words(state).tolist()]
+    words = [f"{word & 0xFFFFFFFF:09x}\n" for word in SMALL.core().state_words(state).tolist()]
     assert "".join(words) in one(bundle, "*_expected.hex").read_text()
     assert state.step == SMALL.state.step + 9
     assert all(np.any(a != b) for a, b in zip(state.weights, SMALL.state.weights, strict=True))

@@ -1,4 +1,4 @@
-"""Fills the `*.jinja` files. Users' text goes in only through `c_string` and `markdown`."""
+"""Fills the files in `templates`. Users' text goes in only through `c_string` and `markdown`."""
 
 import functools
 import re
@@ -57,7 +57,7 @@ def render(template: str, **values: Any) -> str:
 @functools.cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("gateprop.bundle", "."),
+        loader=jinja2.PackageLoader("gateprop.bundle", "templates"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
