@@ -1,8 +1,7 @@
 """A run of training: the model that it starts from, the epochs, and how it went."""
 
-import itertools
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
@@ -13,20 +12,13 @@ from gateprop.data import Dataset, Examples, Source, load_dataset
 from gateprop.data.notes import warn
 from gateprop.declaration import declared
 from gateprop.defaults.choices import Recipe
-from gateprop.defaults.first_weights import first_weights
 from gateprop.defaults.leverage import with_rate_for
-from gateprop.defaults.line_fit import fit_line
-from gateprop.defaults.new_network import design
-from gateprop.defaults.signal_parts import with_front_end
-from gateprop.defaults.table_facts import TableFacts
 from gateprop.errors import InputError
 from gateprop.files import PathLike
-from gateprop.golden.choose_core import choose_core
-from gateprop.golden.learning.epochs import Fit, fit, reaches_goal
-from gateprop.golden.learning.plan import Plan
+from gateprop.first_model import first_model
+from gateprop.golden.learning.epochs import Fit, fit
 from gateprop.golden.network.learner import FixedLearner
 from gateprop.golden.network.reference import FloatLearner
-from gateprop.golden.network.shape import Network
 from gateprop.golden.network.state import State, Weights
 from gateprop.golden.network.workspace import SATURATION_KINDS, WEIGHT
 from gateprop.model import Model, as_model
@@ -43,9 +35,6 @@ from gateprop.progress import Progress, silent
 from gateprop.scoring import Score, score
 from gateprop.training_rows import TrainingRows
 from gateprop.verdict import Outcome, Run, judge
-
-_MOST_STARTS = 16
-_MOST_TRIAL_WORK = 400_000_000  # Samples times weights, over all the starts: about a second.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -107,9 +96,16 @@ class Training:
 
 
 def prepare(
-    data: Source | Dataset, resume: Model | PathLike | None = None, **options: Unpack[TrainOptions]
+    data: Source | Dataset,
+    resume: Model | PathLike | None = None,
+    *,
+    rehearse: bool = True,
+    **options: Unpack[TrainOptions],
 ) -> Start:
-    """Read the data, and make the model that training starts from."""
+    """Read the data, and make the model that training starts from.
+
+    `rehearse` lets trial runs on a small table choose the start and the rate.
+    """
     refuse_unknown(TrainOptions, options)
     choices = only(RecipeOptions, options)
     fault_score = choices.pop("fault_score", None)
@@ -133,31 +129,8 @@ def prepare(
 
     recipe = Recipe(**choices)
     dataset = as_dataset(data, bipolar=recipe.bipolar, **only(DataOptions, options))
-    facts = facts_of(dataset, recipe)
-
-    def designed(delay: int) -> tuple[Network, Plan]:
-        network, plan = design(recipe, facts, delay)
-        network = with_front_end(network, dataset.encoding)
-        return choose_core(network, **hardware).network, plan
-
-    # The delay follows from the shape, and then the rate and the formats from the delay.
-    network, plan = designed(0)
-    if network.update_delay:
-        network, plan = designed(network.update_delay)
-
-    def start_at(real: Weights) -> Start:
-        pairs = zip(network.matrices, real, strict=True)
-        state = State(tuple(stage.weight.quantize(w) for stage, w in pairs), recipe.seed)
-        model = Model(network=network, encoding=dataset.encoding, state=state, plan=plan)
-        return Start(model=model, dataset=dataset, real_weights=real, fault_score=fault_score)
-
-    starts = map(start_at, first_weights(recipe, network, plan, facts))
-    if not (plan.goal and recipe.init == "glorot" and len(network.layers) > 1):
-        return next(starts)
-    affordable = _MOST_TRIAL_WORK // (plan.epochs * facts.rows * network.weight_count)
-    if affordable < 2:
-        return next(starts)
-    return _first_to_reach_goal(itertools.islice(starts, min(affordable, _MOST_STARTS)))
+    model, real = first_model(dataset, choices, hardware, rehearse=rehearse)
+    return Start(model=model, dataset=dataset, real_weights=real, fault_score=fault_score)
 
 
 def resumed_with(model: Model, freeze: int | None = None, **changes: Any) -> Model:
@@ -168,34 +141,6 @@ def resumed_with(model: Model, freeze: int | None = None, **changes: Any) -> Mod
     if "rate" in changes:
         timing |= {"follows_rows": False, "hold": max(timing.get("hold", model.plan.hold), 0)}
     return replace(model, plan=replace(model.plan, **changes | timing))
-
-
-def _first_to_reach_goal(starts: Iterator[Start]) -> Start:
-    """Or else the one that comes nearest. From some starts, descent ends in a local minimum."""
-    errors = {}
-    for start in starts:
-        model = start.model
-        learner = FixedLearner(model.network, model.state)
-        rows = TrainingRows(model, start.dataset.train, learner)
-        last = fit(learner, rows, model.plan, model.state.seed).history[-1]
-        if reaches_goal(last, model.plan):
-            return start
-        errors[start] = last.error
-    return min(errors, key=errors.__getitem__)
-
-
-def facts_of(dataset: Dataset, recipe: Recipe) -> TableFacts:
-    encoding, rows = dataset.encoding, dataset.train
-    facts = TableFacts.of(
-        rows,
-        regression=not encoding.has_classes,
-        test_overlap=recipe.perceptron and recipe.margin is None,
-    )
-    windowed = encoding.taps > 1
-    wants_line = windowed or recipe.linear_path or recipe.linear_rate
-    if encoding.task == "regress" and wants_line:
-        facts = replace(facts, line=fit_line(rows.inputs, rows.targets, bias=recipe.bias))
-    return replace(facts, windowed=windowed, reconstruction=encoding.task == "reconstruct")
 
 
 def as_dataset(data: Source | Dataset, **options: Any) -> Dataset:

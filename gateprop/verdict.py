@@ -16,7 +16,7 @@ from gateprop.scoring import score
 _FEWEST_TO_JUDGE = 4  # Epochs.
 _FEWEST_TO_OSCILLATE = 50
 
-# Errors, as shares of a guess's: that of always answering with the mean target.
+# Errors, as shares of a guess's.
 _NEGLIGIBLE = 0.02
 _NO_CHANGE = 0.04
 _SMALL = 0.1
@@ -67,7 +67,7 @@ def judge(run: Run) -> Outcome:
     if exact and getattr(score(model.encoding, run.rows, model.evaluate), "accuracy", 0) == 1:
         return Outcome.CONVERGED
 
-    guess = _guessing_error(model, run.rows)
+    guess = guessing_error(model, run.rows)
     if not guess:  # All the targets are alike, as in a batch of one row.
         return Outcome.UNFINISHED
     errors = np.array([epoch.error for epoch in model.history])
@@ -138,7 +138,8 @@ def _judge_perceptron(run: Run) -> Outcome:
     return Outcome.UNFINISHED if latest < 0.75 * before else Outcome.OSCILLATING
 
 
-def _guessing_error(model: Model, rows: Examples) -> float:
+def guessing_error(model: Model, rows: Examples) -> float:
+    """The squared error of always answering with the mean target."""
     if rows.class_indices is None:
         return float(model.targets_for(rows.targets).var(axis=0).sum())
     shares = np.bincount(rows.class_indices) / len(rows)

@@ -15,6 +15,7 @@ from gateprop.defaults.choices import Recipe
 from gateprop.defaults.new_network import design
 from gateprop.defaults.table_facts import TableFacts
 from gateprop.golden.network.learner import raw_rate
+from gateprop.training import prepare
 from gateprop.verdict import Outcome
 
 
@@ -246,6 +247,18 @@ def test_binary_columns_with_noisy_labels_are_no_truth_table():
 )
 def test_the_smallest_networks_get_past_local_minima(inputs, function, options):
     assert all(run.converged for run in runs(truth_table(inputs, function), 4, **options))
+
+
+def test_a_short_noisy_table_gets_a_gentler_rate_and_predicts_better():
+    random = np.random.default_rng(6)
+    rows = random.normal(size=(2150, 10))
+    values = rows[:, 0] - rows[:, 1] + random.normal(size=2150)
+    for targets, measure in ((values, "r2"), (values > 0, "accuracy")):
+        dataset = load_dataset((rows[:150], targets[:150]), test=(rows[150:], targets[150:]))
+        usual = prepare(dataset, rehearse=False).model.plan.rate
+        chosen, unchosen = (runs(dataset, 1, rate=rate)[0] for rate in (None, usual))
+        assert chosen.model.plan.rate < usual / 7
+        assert getattr(chosen.fixed, measure) > getattr(unchosen.fixed, measure) + 0.02
 
 
 def test_classes_get_a_dead_zone_and_quantities_none(digits):

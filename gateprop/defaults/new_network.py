@@ -15,7 +15,7 @@ from gateprop.defaults.number_formats import (
 )
 from gateprop.defaults.rate_and_epochs import choose_plan
 from gateprop.defaults.signal_parts import linear_path
-from gateprop.defaults.table_facts import TableFacts
+from gateprop.defaults.table_facts import SHORT_TABLE, TableFacts
 from gateprop.defaults.topology import Topology, choose_topology
 from gateprop.golden.learning.plan import Plan
 from gateprop.golden.network.activations import Activation
@@ -23,7 +23,7 @@ from gateprop.golden.network.layers import Layer
 from gateprop.golden.network.shape import Network, Rounding
 from gateprop.golden.numbers.formats import Format
 
-DEAD_ZONE = 1 / 16
+DEAD_ZONE, SHORT_TABLES_DEAD_ZONE = 1 / 16, 1 / 64
 
 
 def design(recipe: Recipe, facts: TableFacts, update_delay: int = 0) -> tuple[Network, Plan]:
@@ -80,4 +80,6 @@ def _dead_zone(recipe: Recipe, facts: TableFacts, topology: Topology) -> float:
     # A truth table stops by itself, at a goal that a dead zone would keep it from.
     if facts.regression or facts.truth_table or recipe.perceptron:
         return 0.0
-    return 0 * DEAD_ZONE * (1 - topology.outer.low)
+    # A short table has few rows near a boundary, so those further off must help to place it.
+    zone = DEAD_ZONE if facts.rows > SHORT_TABLE else SHORT_TABLES_DEAD_ZONE
+    return zone * (1 - topology.outer.low)

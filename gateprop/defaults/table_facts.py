@@ -8,6 +8,8 @@ from gateprop.data import Examples
 from gateprop.defaults.line_fit import LineFit
 from gateprop.defaults.separability import classes_overlap
 
+SHORT_TABLE = 1000  # Training rows, at most.
+
 
 @dataclass(frozen=True, kw_only=True)
 class TableFacts:

@@ -52,7 +52,8 @@ class WarmUp:
     def replay(self) -> tuple[Stepwise, "WarmUp"]:
         """A network that is designed from all the rows so far, and has learned from each call."""
         batches = self.batches
-        start = prepare(_joined(list(batches.values())), **self.options)
+        # A stream brings new rows, which do not overfit as one batch that is repeated can.
+        start = prepare(_joined(list(batches.values())), rehearse=len(batches) == 1, **self.options)
         model, plan, parts = start.model, start.model.plan, len(batches)
         if plan.decay_epochs:
             # The rate falls with each call, and a call is only a part of a pass over these rows.
