@@ -108,7 +108,7 @@ class RecipeOptions(FormatOptions, total=False):
         "a perceptron also learns from sums within +-M (default: 0, unless classes overlap)",
         metavar="M", section="training", estimators=("Perceptron",))]
     dead_zone: Annotated[float | None, Option(
-        "learn nothing from a row whose errors are all within E (default: for classes, 1/16 or 1/64)",
+        "skip a row whose errors are all within E (default: for classes, 1/16 or 1/64)",
         metavar="E", between=(0, 1), section="training", estimators=_MLPS)]
     seed: Annotated[int, Option(
         "of first weights, order and dither (default: {default})",

@@ -276,7 +276,7 @@ def test_with_no_dead_zone_the_weights_are_those_of_the_first_release(name, rele
     assert model.state.weights_sha256.startswith(released)
 
 
-@pytest.mark.parametrize("options", [{"hidden": 3}, {"perceptron": True}])
+@pytest.mark.parametrize("options", [{"hidden": 3, "rate": 0.1}, {"perceptron": True}])
 def test_targets_too_many_to_hold_at_once_give_the_same_weights(monkeypatch, options):
     whole = train("wine", epochs=3, **options)
     monkeypatch.setattr("gateprop.data.examples.BLOCK_TARGETS", 50)

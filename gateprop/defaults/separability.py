@@ -12,9 +12,13 @@ _ROUNDING = 1e-9
 def classes_overlap(rows: Examples) -> bool:
     """Whether, for some output, no line has "yes" on one side and "no" on the other.
 
-    A large table is judged by an even spread of its rows, so `False` proves nothing.
+    A large table is judged by an even spread of its rows, so `False` proves nothing. One
+    that is too wide for a telling spread is taken to overlap.
     """
     affordable = _MOST_WORK // (rows.outputs * rows.inputs.shape[1] ** 2)
+    # Some line separates almost any two rows an input, and seldom many more (Cover, 1965).
+    if affordable <= 2 * rows.inputs.shape[1] < len(rows):
+        return True
     spread = rows.take(slice(None, None, -(-len(rows) // min(max(affordable, 1), _MOST_ROWS))))
     points = np.insert(spread.inputs.astype(np.float64), 0, 1, axis=1)
     classes = spread.class_indices

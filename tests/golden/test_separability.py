@@ -34,3 +34,10 @@ def test_a_long_table_with_a_hairline_gap_does_not_overlap_but_a_noisy_one_does(
     sums = table @ [[1], [-2], [0.5]] + 0.3
     assert not classes_overlap(Examples(table, sums > 0))
     assert classes_overlap(Examples(table, sums + random.normal(0, 0.1, sums.shape) > 0))
+
+
+def test_a_table_too_wide_to_test_is_taken_to_overlap_if_it_is_long():
+    table = np.random.default_rng(0).normal(size=(1500, 700)).astype(np.float32)
+    labels = np.arange(1500)[:, None] % 2
+    assert classes_overlap(Examples(table, labels))
+    assert not classes_overlap(Examples(table[:50], labels[:50]))
