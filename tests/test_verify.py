@@ -12,9 +12,13 @@ from gateprop.sim.drivers import cxxrtl
 @pytest.mark.parametrize("hidden", [4, (4,) * 6], ids=str)
 def test_a_default_check_keeps_to_its_budget_of_clocks(monkeypatch, hidden):
     clocks, lanes = 4000, 2
-    budget = clocks * gateprop.train("iris", epochs=0).model.core(lanes).simulation_cost
+    budget = (
+        clocks * gateprop.train("iris", epochs=0, dead_zone=0).model.core(lanes).simulation_cost
+    )
     monkeypatch.setitem(verification._BUDGETS, "cxxrtl", budget)
-    checked = gateprop.verify(gateprop.train("iris", hidden=hidden).model, "iris", lanes=lanes)
+    checked = gateprop.verify(
+        gateprop.train("iris", hidden=hidden, dead_zone=0).model, "iris", lanes=lanes
+    )
     assert checked.passed
     assert 0.8 * clocks < checked.learned * checked.lockstep.train_cycles <= 1.05 * clocks
 
