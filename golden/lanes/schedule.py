@@ -74,6 +74,20 @@ class Schedule:
         """Clocks from the last forward slot until the last answer."""
         return self.latencies.answer + self.core.last_group_size(self.core.network.stages[-1]) - 1
 
+    @cached_property
+    def early_pause(self) -> int | None:
+        """The pause in place of a wait for the verdict, once an error has left the dead zone.
+
+        That can be known by the last forward slot only if the last layer has several groups. It is
+        `None` if a core never goes on early.
+        """
+        core, count = self.core, self.forward_passes
+        if not core.has_verdict or core.keeps_score or not core.skip_zeros:
+            return None
+        forward, first = self.passes[count - 1 : count + 1]
+        pause = self._pause(self._wait_after_forward(forward, first))
+        return pause if forward.groups > 1 and pause < self.last_answer else None
+
     def forward_clocks(self, nonzero_inputs: int | None = None) -> int:
         """From a sample's start until its last forward slot."""
         return self._clocks(self.passes[: self.forward_passes], self._sample_rows(nonzero_inputs))
@@ -81,7 +95,8 @@ class Schedule:
     def sample_clocks(self, *, learning: bool, nonzero_inputs: int | None = None) -> int:
         """Clocks that the sequencer spends on a sample. Slow streams can only add to them.
 
-        A sample that learns is taken to have its targets in its frame, and not to be skipped.
+        A sample that learns is taken to have its targets in its frame, to wait for any verdict,
+        and to teach.
         """
         clocks = 1 + self.forward_clocks(nonzero_inputs)
         if self.core.shows_score or (learning and self.core.has_verdict):
@@ -139,22 +154,26 @@ class Schedule:
             passes.insert(0, self._pass(Phase.BACKWARD, stage, max(min_rows, spacing)))
 
         wait = 0
-        if earlier[-1].phase == Phase.FORWARD:
-            wait = self._wait_for_output_deltas(earlier[-1], passes[0])
+        if earlier[-1].phase == Phase.FORWARD and core.has_verdict:
+            wait = self._delta_lead - self.units.gate - (core.network.outputs - 1)
+        elif earlier[-1].phase == Phase.FORWARD:
+            wait = self._wait_after_forward(earlier[-1], passes[0])
         elif stage is not core.network.linear_stage:
             wait = self._wait_for_hidden_deltas(earlier)
         if core.single_port and earlier[-1].phase == Phase.UPDATE:
             wait = max(wait, self.latencies.settle)
         return [passes[0]._replace(pause=self._pause(wait)), *passes[1:]]
 
-    def _wait_for_output_deltas(self, forward: LayerPass, first: LayerPass) -> int:
-        """From the last forward slot, or the verdict, until the first slot that needs a delta."""
-        units, rows = self.units, self._fewest_rows
-        stored = units.delta + 1 - units.delta_read
-        if self.core.has_verdict:
-            return stored - units.gate - (self.core.network.outputs - 1)
+    @property
+    def _delta_lead(self) -> int:
+        """From lane 0's error until the first slot of a run that needs its delta."""
+        return self.units.delta + 1 - self.units.delta_read
+
+    def _wait_after_forward(self, forward: LayerPass, first: LayerPass) -> int:
+        """From the last forward slot until the first slot that needs an output's delta."""
+        rows = self._fewest_rows
         head_start = (forward.groups - 1) * min(forward.run_clocks(rows), first.run_clocks(rows))
-        return self.latencies.answer + units.error + stored - head_start
+        return self.latencies.answer + self.units.error + self._delta_lead - head_start
 
     def _wait_for_hidden_deltas(self, earlier: list[LayerPass]) -> int:
         """The first is on its way since the first slot of the latest backward run."""

@@ -38,6 +38,8 @@ class Timing(NamedTuple):
     lanes: int
     forward_passes: int
     has_verdict: bool
+    early_pause: int  # `Schedule.early_pause`, or -1.
+    dead_zone: int
     has_levels: bool
     reconstructs: bool
     shows_score: bool
@@ -79,6 +81,8 @@ def timing(schedule: Schedule, stalls: Stalls) -> Timing:
         lanes=core.lanes,
         forward_passes=schedule.forward_passes,
         has_verdict=core.has_verdict,
+        early_pause=-1 if schedule.early_pause is None else schedule.early_pause,
+        dead_zone=core.network.dead_zone,
         has_levels=bool(core.network.levels),
         reconstructs=core.network.reconstruct,
         shows_score=core.shows_score,
@@ -118,7 +122,11 @@ def plan_frames(timing: Timing, frames: Frames, plan: Plan, clocks: np.ndarray) 
         last_answer = _plan_answers(timing, frames, plan, n, earliest)
         learning = frames.learning[n]
         if timing.has_verdict and (learning or (timing.shows_score and not frames.malformed[n])):
-            done = _plan_verdict(timing, frames, plan, n, earliest, last_answer)
+            verdict = _plan_verdict(timing, frames, plan, n, earliest, last_answer)
+            if timing.early_pause >= 0 and plan.taught[n] and _teaches_by(timing, frames, n, done):
+                done += timing.early_pause - timing.passes[timing.forward_passes].pause
+            else:
+                done = verdict
         goes_on = plan.taught[n] or (learning and timing.constant_time)
         if goes_on:
             others = range(timing.forward_passes, len(timing.passes))
@@ -183,6 +191,15 @@ def _plan_verdict(
         for j in range(len(errors)):
             errors[j] = replay + j + units.replay
     return errors[0 if frames.skipped[n] else -1] + units.gate
+
+
+@kernel
+def _teaches_by(timing: Timing, frames: Frames, n: int, clock: int) -> bool:
+    """Whether the gate has seen an error outside the dead zone by `clock`."""
+    seen = False
+    for j in range(frames.error_shown.shape[1]):
+        seen |= frames.error_shown[n, j] < clock and abs(frames.errors[n, j]) > timing.dead_zone
+    return seen
 
 
 @kernel

@@ -125,7 +125,10 @@ def output_errors(core: LaneConfig) -> Signature:
 
 
 def verdict() -> Signature:
-    """Whether the sample whose errors have just passed is to be learned from."""
+    """Whether the sample whose errors have just passed is to be learned from.
+
+    Without a score, `learn` rises as soon as one error has left the dead zone, before `valid`.
+    """
     return flow(learn=1)
 
 

@@ -60,11 +60,12 @@ class Sequencer(wiring.Component):
     ) -> None:
         core, schedule, progress, index = self._core, self._schedule, self.progress, self._index
         settle = schedule.latencies.settle
-        pause = countdown(max(settle, *(p.pause for p in schedule.passes)), "pause")
+        pauses = [settle, schedule.early_pause or 0, *(p.pause for p in schedule.passes)]
+        pause = countdown(max(pauses), "pause")
         between_samples = Signal(init=1)
         learning = Signal()
         final_pass = Signal()
-        awaits_verdict = Signal()  # When this pass has ended.
+        judged = Signal()  # A verdict follows this pass.
 
         with m.If(between_samples):
             m.d.sync += [learning.eq(self.frame.learning), muted.eq(0)]
@@ -73,18 +74,15 @@ class Sequencer(wiring.Component):
             is_last = index == len(schedule.passes) - 1
             m.d.sync += final_pass.eq(is_last | (last_forward & ~learning))
             if core.has_verdict:
-                judged = ~self.frame.malformed if core.shows_score else learning
-                m.d.sync += awaits_verdict.eq(last_forward & judged)
+                has_errors = ~self.frame.malformed if core.shows_score else learning
+                m.d.sync += judged.eq(last_forward & has_errors)
 
         moves_on, skips = pass_ends, Const(0)
+        next_pause = self._of_pass(lambda p: p.pause - 1, ahead=1)
         if core.has_verdict:
-            moves_on = (pass_ends & ~awaits_verdict) | self.verdict.valid
-            rejected = self.verdict.valid & ~self.verdict.learn
-            if core.skip_zeros:
-                skips = rejected
-            else:
-                with m.If(rejected):
-                    m.d.sync += muted.eq(1)
+            moves_on, skips = self._await_verdict(m, pass_ends, judged, muted)
+        if schedule.early_pause is not None:
+            next_pause = Mux(judged & running, schedule.early_pause - 1, next_pause)
 
         m.d.comb += assign(
             progress,
@@ -106,7 +104,27 @@ class Sequencer(wiring.Component):
             m.d.sync += pause.eq(Mux(learning & ~skips, settle - 1, -1))
         with m.Elif(moves_on):
             m.d.sync += [preparing.eq(1), index.eq(index + 1)]
-            m.d.sync += pause.eq(self._of_pass(lambda p: p.pause - 1, ahead=1))
+            m.d.sync += pause.eq(next_pause)
+
+    def _await_verdict(
+        self, m: Module, pass_ends: Value, judged: Value, muted: Signal
+    ) -> tuple[Value, Value]:
+        """Whether the sample goes on past a pass, and whether it skips all that are left."""
+        verdict, judging = self.verdict, Signal()
+        must_wait = judged if self._schedule.early_pause is None else judged & ~verdict.learn
+        with m.If(verdict.valid):
+            m.d.sync += judging.eq(0)
+        with m.If(pass_ends & must_wait):
+            m.d.sync += judging.eq(1)
+
+        moves_on, rejected = Signal(), Signal()
+        m.d.comb += moves_on.eq((pass_ends & ~must_wait) | (judging & verdict.valid))
+        m.d.comb += rejected.eq(verdict.valid & ~verdict.learn)
+        if self._core.skip_zeros:
+            return moves_on, rejected
+        with m.If(rejected):
+            m.d.sync += muted.eq(1)
+        return moves_on, Const(0)
 
     def _walk_pass(self, m: Module, preparing: Value, running: Value, muted: Value) -> Value:
         """Counts off the groups of a pass. Returns whether this is its last slot."""

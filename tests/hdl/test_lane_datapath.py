@@ -123,13 +123,13 @@ def test_gather_passes_on_only_the_lane_that_has_finished(lanes):
 @pytest.mark.parametrize("gain_shift", [0, 5])
 def test_the_linear_paths_sums_join_the_outputs(gain_shift):
     path = LinearPath(weight=Format(16, 14), gain_shift=gain_shift)
-    network = make_network(2, 1, 3, output=Activation.LINEAR, linear=path)
-    unit, parts = LinearMerge(LaneArchitecture(network, 3)), words(20, 14).reshape(2, 7)
-    seen = drive(unit, {"parts.valid": [1] * 14, "parts.total": parts.ravel()}, 16)
+    network = make_network(2, 1, 4, output=Activation.LINEAR, linear=path)
+    unit, parts = LinearMerge(LaneArchitecture(network, 4)), words(20, 18).reshape(2, 9)
+    seen = drive(unit, {"parts.valid": [1] * 18, "parts.total": parts.ravel()}, 20)
     expected = []
     for n, (hidden, *rest) in enumerate(parts):
-        joined = [rest[3 + j] + floor_shift(rest[j], network.linear_shift) for j in range(3)]
-        clocks = 7 * n + unit.latency + np.array([0, 4, 5, 6])
+        joined = [rest[4 + j] + floor_shift(rest[j], network.linear_shift) for j in range(4)]
+        clocks = 9 * n + unit.latency + np.array([0, 5, 6, 7, 8])
         expected += zip(clocks, [hidden, *joined], strict=True)
     assert when(seen, "sums.valid", "sums.total") == expected
 

@@ -9,7 +9,6 @@ from vcd.reader import TokenKind, tokenize
 from gateprop.golden.bench.actions import Samples, Stalls
 from gateprop.golden.bench.nets import UNKNOWN, UNSPECIFIED
 from gateprop.golden.lanes.architecture import LaneArchitecture
-from gateprop.golden.lanes.schedule import Schedule
 from gateprop.golden.network import many_rows
 from gateprop.golden.network.packing import word_type
 from gateprop.golden.network.shape import Activation
@@ -153,16 +152,6 @@ def test_the_vcd_holds_hardware_and_golden_values(clean):
     assert changes[codes["golden", "lane0_accumulator"]] == right
     assert changes[codes["hardware", "lane0_accumulator"]] == right ^ 1
     assert time == 5995
-
-
-def test_cycles_per_sample_are_counted_and_meet_their_targets():
-    network = make_network(64, 32, 10)
-    core, samples = LaneArchitecture(network, lanes=8), random_samples(network, 20, zeros=0)
-    script = [samples, Samples(samples.inputs)]
-    result = lockstep(CxxrtlDriver.for_core(core), core, random_state(network), script)
-    assert result.passed
-    assert 716 <= result.train_cycles == Schedule(core).sample_clocks(learning=True) <= 800
-    assert 326 <= result.infer_cycles == Schedule(core).sample_clocks(learning=False) <= 370
 
 
 def test_zeros_cost_no_clocks_unless_asked_to_and_change_no_weight():

@@ -151,3 +151,16 @@ def test_an_unsigned_rate_of_all_ones_times_a_signed_5(simulator):
         script += [Load(weighted(0, 0)), Samples(column([1]), column([target]), None, True, 127)]
     result = watch(config, weighted(0, 0), script, simulator)
     assert shown(result, "delta_output", "delta_valid") == [635, -635]
+
+
+def test_an_input_past_its_format_is_saturated_and_counted():
+    """The port is as wide as the targets, which have one bit more than the inputs."""
+    result = narrowed([4095, -2049, 2047], Format(12, 8), Format(13, 8))
+    assert (answers(result), result.saturations) == ([2047, -2048, 2047], 2)
+
+
+def test_a_target_past_its_format_is_saturated_and_counted():
+    config = neuron(input=Format(10, 0), weight=WHOLE, output=Format(6, 0))
+    sample = Samples(column([0]), column([100]), learn=True, rate=1)
+    result = watch(config, weighted(0, 0), [sample])
+    assert (shown(result, "delta_output", "delta_valid"), result.saturations) == ([31], 1)
