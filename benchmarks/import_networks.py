@@ -1,36 +1,42 @@
-"""How closely imported networks follow their originals, and how they fare when they learn on.
+"""How closely imported networks follow their originals, adapt to a drift, and narrow.
 
 python -m benchmarks.import_networks [FOLDER_OF_ONNX_FILES]
 """
 
 import itertools
+import math
 import os
 import sys
 import time
 import warnings
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
-from skl2onnx import to_onnx
 from sklearn import datasets
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import gateprop
+from gateprop.golden.numbers.formats import Format
+from gateprop.scoring import Score
+from gateprop.sweeping.coarse_weights import adders
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Before onnxruntime loads, or it reports to its makers.
 
 ROWS = 20_000
 SEEDS = range(5)
-KINDS_OF_ROWS: dict[str, Callable[[np.random.RandomState, tuple], np.ndarray]] = {
-    "normal": lambda random, shape: random.randn(*shape),
-    "0 to 1": lambda random, shape: random.rand(*shape),
+KINDS_OF_ROWS: dict[str, tuple[Callable, tuple[float, float]]] = {
+    "normal": (lambda random, shape: random.randn(*shape), (-5, 5)),
+    "0 to 1": (lambda random, shape: random.rand(*shape), (0, 1)),
 }
+RATE_FACTORS = 2.0 ** np.arange(-8, 5)
 
 
 def onnxruntime_classes(document: onnx.ModelProto, rows: np.ndarray) -> np.ndarray:
@@ -48,46 +54,110 @@ def onnxruntime_classes(document: onnx.ModelProto, rows: np.ndarray) -> np.ndarr
 
 
 def files_table(folder: Path) -> None:
-    columns = [f"{kind}{how}" for kind in KINDS_OF_ROWS for how in ("", ", `--data`")]
+    columns = [f"{kind}, `{how}`" for kind in KINDS_OF_ROWS for how in ("--input-range", "--data")]
     print(f"| File | Network | {' | '.join(columns)} |\n|---|---|{'---|' * len(columns)}")
     for path in sorted(folder.glob("*.onnx")):
-        blind, cells = gateprop.import_network(path).model, []
-        for make in KINDS_OF_ROWS.values():
+        network, cells = gateprop.import_network(path, input_range=(0, 1)).model.network, []
+        for make, span in KINDS_OF_ROWS.values():
             random = np.random.RandomState(1)
-            shown, rows = (make(random, (count, blind.network.inputs)) for count in (500, ROWS))
+            shown, rows = (make(random, (count, network.inputs)) for count in (500, ROWS))
             expected = onnxruntime_classes(onnx.load(path), rows)
-            for model in (blind, gateprop.import_network(path, data=shown).model):
+            for told in ({"input_range": span}, {"data": shown}):
+                model = gateprop.import_network(path, **told).model
                 cells.append(f"{np.mean(model.predict(rows) == expected):.2%}")
-        print(f"| `{path.name}` | {blind.network} | {' | '.join(cells)} |")
+        print(f"| `{path.name}` | {network} | {' | '.join(cells)} |")
 
 
-def learning_table() -> None:
-    print("\n| Original | Imported | Agreement | Its accuracy | After 1 epoch | After 10 |")
-    print("|---|---|---|---|---|---|")
-    digits, wine = datasets.load_digits, datasets.load_wine
-    for name, load, activation, scalers in (
-        ("digits, ReLU", digits, "relu", []),
-        ("digits, tanh, standardised", digits, "tanh", [StandardScaler()]),
-        ("wine, ReLU, standardised", wine, "relu", [StandardScaler()]),
-        ("cancer, ReLU, values to 4,254", datasets.load_breast_cancer, "relu", []),
+def tasks(seed: int) -> Iterator[tuple[str, Any, np.ndarray, np.ndarray, np.ndarray]]:
+    """A name, a network to train, its inputs and targets, and the inputs after a drift."""
+    random = np.random.RandomState(seed)
+
+    def miscalibrated(inputs: np.ndarray) -> np.ndarray:
+        """Each column gets another gain, and an offset of about its deviation."""
+        gains, offsets = random.randn(2, inputs.shape[1])
+        mean = inputs.mean(axis=0)
+        return (inputs - mean) * np.exp(0.4 * gains) + mean + offsets * inputs.std(axis=0)
+
+    options = {"random_state": seed, "learning_rate_init": 0.003}
+    inputs, targets = datasets.load_digits(return_X_y=True)
+    moved = np.roll(inputs.reshape(-1, 8, 8), 1, axis=2).reshape(-1, 64)
+    yield "digits", MLPClassifier((32,), **options), inputs / 16, targets, moved / 16
+    for name, mlp, (inputs, targets) in (
+        ("cancer", MLPClassifier((16,), **options), datasets.load_breast_cancer(return_X_y=True)),
+        (
+            "Friedman 1",
+            MLPRegressor(hidden_layer_sizes=(32,), **options),
+            datasets.make_friedman1(2000, noise=0.5, random_state=0),
+        ),
     ):
-        inputs, labels = load(return_X_y=True)
-        split = train_test_split(inputs, labels, test_size=0.3, random_state=0, stratify=labels)
-        train, test = (split[0], split[2]), (split[1], split[3])
-        figures: dict[str, list] = {"with data": [], "without": []}
-        for seed in SEEDS:
-            mlp = MLPClassifier((32, 16), activation, random_state=seed)
-            original = make_pipeline(*scalers, mlp).fit(*train)
-            document = to_onnx(original, np.float32(inputs[:1]))
-            expected = onnxruntime_classes(document, inputs)
-            for how, data in zip(figures, (train[0], None), strict=True):
-                model = gateprop.import_network(document, data=data).model
-                later = (gateprop.train(train, test=test, resume=model, epochs=n) for n in (1, 10))
-                agreement = np.mean(model.predict(inputs) == expected)
-                scores = [training.fixed.accuracy for training in later]
-                figures[how].append([agreement, original.score(*test), *scores])
-        for how, each in figures.items():
-            print(f"| {name} | {how} | {' | '.join(f'{x:.2%}' for x in np.mean(each, axis=0))} |")
+        yield name, make_pipeline(StandardScaler(), mlp), inputs, targets, miscalibrated(inputs)
+
+
+def points(score: Score | None) -> float:
+    if score is None:
+        return -math.inf
+    return 100 * (score.r2 if score.accuracy is None else score.accuracy)
+
+
+def adapting_and_narrowing_tables() -> None:
+    adapting, narrowing = defaultdict(list), defaultdict(list)
+    for seed in SEEDS:
+        for name, original, inputs, targets, drifted in tasks(seed):
+            train, test = train_test_split(np.arange(len(inputs)), test_size=0.3, random_state=seed)
+            original.fit(inputs[train], targets[train])
+            model = gateprop.import_network(original, data=inputs[train]).model
+            rows = {
+                "data": (drifted[train], targets[train]),
+                "test": (drifted[test], targets[test]),
+            }
+            for freeze, epochs in itertools.product((0, 1), (1, 10)):
+                options = rows | {"resume": model, "freeze": freeze, "epochs": epochs}
+                scores = [100 * original.score(*rows["test"]), *scores_by_rate(options)]
+                adapting[name, "last" if freeze else "both", epochs].append(scores)
+
+            began = time.process_time()
+            found = gateprop.sweep(
+                (inputs[train], targets[train]),
+                network=original,
+                test=(inputs[test], targets[test]),
+            )
+            share = found.cost / cost_at_eight_bits(found.start)
+            scores = points(found.verdict.before), points(found.verdict.after)
+            narrowing[name, model.network.shape].append(
+                [*scores, share, time.process_time() - began]
+            )
+
+    print("\n| Task | Layers that learn | Epochs | Before | Default rate | Best rate |")
+    print("|---|---|---|---|---|---|")
+    for key, each in adapting.items():
+        before, default, *swept = np.mean(each, axis=0)
+        print("| {} | {} | {} |".format(*key), f"{before:.1f} | {default:.1f} | {max(swept):.1f} |")
+    print("\n| Task | Network | Before | Narrowed | Cost, of that at 8 bits | CPU seconds |")
+    print("|---|---|---|---|---|---|")
+    for (name, shape), each in narrowing.items():
+        cells = "{:.2f} | {:.2f} | {:.0%} | {:.1f}".format(*np.mean(each, axis=0))
+        print(f"| {name} | {'-'.join(map(str, shape))} | {cells} |")
+
+
+def scores_by_rate(options: dict[str, Any]) -> Iterator[float]:
+    """At the default rate, and then at each multiple of the rate that the default starts at."""
+    default = gateprop.train(**options, compare_float=False)
+    yield points(default.fixed)
+    for factor in RATE_FACTORS:
+        try:
+            rate = factor * default.start.model.rate
+            yield points(gateprop.train(**options, rate=rate, compare_float=False).fixed)
+        except gateprop.InputError:  # The model's formats do not hold this rate.
+            yield -math.inf
+
+
+def cost_at_eight_bits(model: gateprop.Model) -> int:
+    """With plainly rounded weights, as `sweep` counts it."""
+    total = 0
+    for layer, weights in zip(model.network.layers, model.real_weights, strict=True):
+        raw = Format.holding(np.abs(weights).max(), 8).quantize(weights[1:])
+        total += 8 * (int(adders(raw).sum()) + layer.neurons)
+    return total
 
 
 def timing_table() -> None:
@@ -106,7 +176,8 @@ def timing_table() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
+    warnings.simplefilter("ignore", gateprop.DataWarning)
     if len(sys.argv) > 1:
         files_table(Path(sys.argv[1]))
-    learning_table()
+    adapting_and_narrowing_tables()
     timing_table()

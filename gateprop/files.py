@@ -56,7 +56,7 @@ def check_outputs(*outputs: tuple[PathLike | None, Kind], inputs: Iterable[objec
             continue
         if any(os.path.exists(source) and place.samefile(source) for source in sources):  # noqa: PTH110
             raise InputError(f"cannot write {path}: it is an input, so choose another name")
-        if not _is_of_kind(place, kind):
+        if not is_of_kind(place, kind):
             raise InputError(
                 f"cannot write {path}: it holds something other than {kind.name}, "
                 "so move it or choose another name"
@@ -114,7 +114,7 @@ def _writable_place(path: PathLike) -> Path:
     return place
 
 
-def _is_of_kind(place: Path, kind: Kind) -> bool:
+def is_of_kind(place: Path, kind: Kind) -> bool:
     try:
         with place.open("rb") as file:
             start = file.read(_START_BYTES)

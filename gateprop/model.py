@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Unpack
@@ -93,6 +93,15 @@ class Model:
     def rate(self) -> float:
         """The learning rate of the next epoch."""
         return self.plan.rate_at(len(self.history))
+
+    def formats_summary(self) -> dict[str, object]:
+        """The shape, the task and every format, for JSON."""
+        return {
+            "shape": self.network.shape,
+            "task": self.encoding.task,
+            "input": asdict(self.network.input),
+            "layers": [asdict(layer) for layer in self.network.layers],
+        }
 
     def with_state(self, state: State) -> "Model":
         """This model with other weights, seed and step, such as those read back from hardware."""

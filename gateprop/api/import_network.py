@@ -30,15 +30,10 @@ class Import:
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
-        model, network = self.model, self.model.network
+        model = self.model
         measured = {k: v for k, v in asdict(self.agreement).items() if v is not None}
         summary = {
-            "network": {
-                "shape": network.shape,
-                "task": model.encoding.task,
-                "input": asdict(network.input),
-                "layers": [asdict(layer) for layer in network.layers],
-            },
+            "network": model.formats_summary(),
             "agreement": measured,
             "training": {"rate": model.rate, "weights_sha256": model.state.weights_sha256},
         }
@@ -53,7 +48,7 @@ def import_network(
     source: Any,
     output: PathLike | None = None,
     *,
-    activations: Sequence[str] | None = None,
+    activations: Sequence[str | tuple[str, float]] | None = None,
     data: Source | None = None,
     target: Columns | None = None,
     drop: Columns = (),
@@ -69,8 +64,10 @@ def import_network(
 ) -> Import:
     """Make a model of a trained network, and save it as `output` if given.
 
-    `source` is an ONNX file or model, a fitted scikit-learn MLP or pipeline, or a list of
-    (weights, biases) with `activations`. Formats are chosen from `data`, which may have targets
+    `source` is an ONNX or Keras file or model, a PyTorch module, a fitted scikit-learn MLP or
+    pipeline, or a list of (weights, biases) with `activations`.
+
+    Formats are chosen from `data`, which may have targets
     or not, or else from the `input_range` that all inputs keep to. One of them is needed unless
     the network scales its inputs itself.
     """

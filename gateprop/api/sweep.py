@@ -11,6 +11,7 @@ import joblib
 import numpy as np
 
 from gateprop.api.run import Run, RunOptions, folder_files, run
+from gateprop.api.sweep_network import sweep_network
 from gateprop.data import Dataset, Source
 from gateprop.declaration import checks_arguments
 from gateprop.defaults.choices import Recipe
@@ -29,6 +30,7 @@ from gateprop.options import (
 )
 from gateprop.progress import Progress, silent
 from gateprop.sweeping.comparison import Comparison
+from gateprop.sweeping.narrowest import Narrowed
 from gateprop.sweeping.trials import FOLDS, Candidate, Point, memory_bits, trial
 from gateprop.training import as_dataset, prepare
 from gateprop.workers import check_jobs, workers
@@ -60,15 +62,36 @@ def sweep(
     data: Source | Dataset,
     output: PathLike | None = None,
     *,
+    network: Any = None,
+    max_loss: float = 0.5,
+    progress: Progress = silent,
+    **options: Any,
+) -> Sweep | Narrowed:
+    """Find the narrowest number formats that lose at most `max_loss` points on `data`.
+
+    With a trained `network` (a model, its file, or what `import_network` takes), each layer gets
+    its own, and the narrowed model is saved as `output`. Without one, see `sweep_training`.
+    """
+    if not 0 <= max_loss < math.inf:
+        raise InputError(f"the loss is a number of points from 0 up, not {max_loss}")
+    if network is None:
+        return sweep_training(data, output, max_loss=max_loss, progress=progress, **options)
+    return sweep_network(network, data, output, max_loss, progress, options)
+
+
+def sweep_training(
+    data: Source | Dataset,
+    output: PathLike | None,
+    *,
+    max_loss: float,
+    progress: Progress,
     weight_bits: Iterable[int] | int = (4, 5, 6, 7, 8, 10, 12, 16),
     activation_frac: Iterable[int] | int = (4, 6, 8),
     rounding: Iterable[str] | str = tuple(Rounding),
     seeds: int | None = None,
-    max_loss: float = 0.5,
     epochs: int | None = None,
     jobs: int | None = None,
     dask: str | None = None,
-    progress: Progress = silent,
     **options: Any,
 ) -> Sweep:
     """Train with every combination of the three lists, and find the least memory that will do.
@@ -78,7 +101,7 @@ def sweep(
     number of processes (default: one a core); `dask` is a scheduler's address, or "local".
     """
     refuse_unknown(RunOptions, options)
-    _check_numbers(seeds, max_loss, jobs)
+    _check_numbers(seeds, jobs)
     epochs = checked_epochs(epochs)
     check_folder(output, [FIGURE_FILE, TABLE_FILE, *folder_files()], [data, options.get("test")])
     lists = (_distinct(weight_bits), _distinct(activation_frac), _distinct(rounding))
@@ -124,11 +147,9 @@ def sweep(
     return found
 
 
-def _check_numbers(seeds: int | None, max_loss: float, jobs: int | None) -> None:
+def _check_numbers(seeds: int | None, jobs: int | None) -> None:
     if seeds is not None and not 1 <= seeds <= MAX_SEEDS:
         raise InputError(f"a sweep takes 1 to {MAX_SEEDS:,} seeds, not {seeds}")
-    if not 0 <= max_loss < math.inf:
-        raise InputError(f"the loss is a number of points from 0 up, not {max_loss}")
     check_jobs(jobs)
 
 

@@ -1,6 +1,6 @@
 """Write a model as an ONNX file.
 
-The file has the model's exact weights, its scaling and its labels, and computes in float.
+The file has the model's weights, scaling, rounding and labels, so it answers as `predict` does.
 
   gateprop export-onnx out/model.safetensors -o model.onnx
 """

@@ -97,3 +97,13 @@ def verification_rows(verification: "Verification") -> Rows:
         ("Lockstep", f"{compared}, 0 mismatches ({samples}, {result.seconds:.1f} s)"),
         ("Core", "; ".join([size, *speeds])),
     ]
+
+
+def format_rows(model: "Model") -> Rows:
+    """The network, and each of its formats."""
+    network = model.network
+    rows = [("Network", f"{network}, to {model.encoding.task}"), ("Inputs", str(network.input))]
+    for stage in network.stages:
+        formats = f"weights of {stage.weight}; outputs of {stage.output}"
+        rows.append((f"Layer {stage.index}", f"{stage.neurons} {stage.activation}; {formats}"))
+    return rows

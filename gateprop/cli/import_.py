@@ -1,4 +1,4 @@
-"""Take over a trained network from an ONNX file.
+"""Take over a trained network from an ONNX or Keras file.
 
 Number formats are chosen for each layer, and the model is compared with the original. It can then
 be exported, verified and trained further like any other.
@@ -11,6 +11,7 @@ import argparse
 
 from gateprop.cli import arguments
 from gateprop.cli.console import Console, Reply, labelled
+from gateprop.cli.findings import format_rows
 from gateprop.options import ReadingOptions
 
 _OPTIONS = (
@@ -20,7 +21,7 @@ _OPTIONS = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("network", metavar="FILE.onnx", help="a multilayer perceptron")
+    parser.add_argument("network", metavar="FILE", help="dense layers, as .onnx, .keras or .h5")
     parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the file to write")
 
     add = parser.add_argument_group("inputs", argument_default=arguments.ABSENT).add_argument
@@ -30,11 +31,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--input-range", metavar="LOW:HIGH", type=_span, help="of every input, in place of --data")
 
     add = parser.add_argument_group("model", argument_default=arguments.ABSENT).add_argument
-    add("--task", choices=["classify", "multilabel", "regress"], help="default: from the graph")
+    add(
+        "--task",
+        choices=["classify", "multilabel", "regress"],
+        help="default: from the graph or the data",
+    )
     add("--labels", metavar="A,B", type=_labels, help="the classes, in the order of the outputs")
     add("--weight-bits", metavar="N", type=int, help="of a weight (default: 16, or more if needed)")
-    add("--activation-frac", metavar="N", type=int, help="of sigmoid and tanh (default: 10 or 12)")
-    add("--rate", metavar="R", type=float, help="for further learning (default: a safe one)")
+    add(
+        "--activation-frac", metavar="N", type=int, help="of sigmoid and tanh (default: 10 or more)"
+    )
+    add("--rate", metavar="R", type=float, help="for further learning (default: from the rows)")
     add("--seed", metavar="N", type=int, help="of order and dither in further learning")
 
 
@@ -46,13 +53,7 @@ def execute(args: argparse.Namespace, console: Console) -> Reply:
     result = import_network(args.network, args.output, **options)
     console.notes(result.notes)
     model, agreement = result.model, result.agreement
-    rows = [
-        ("Network", f"{model.network}, to {model.encoding.task}"),
-        ("Inputs", str(model.network.input)),
-    ]
-    for stage in model.network.stages:
-        formats = f"weights of {stage.weight}; outputs of {stage.output}"
-        rows.append((f"Layer {stage.index}", f"{stage.neurons} {stage.activation}; {formats}"))
+    rows = format_rows(model)
     rows.append(("Agreement", str(agreement)))
     if agreement.accuracy is not None:
         both = f"fixed point {agreement.accuracy:.2%}, original {agreement.original_accuracy:.2%}"

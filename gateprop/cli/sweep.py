@@ -1,9 +1,11 @@
-"""Find how many bits the data needs: try number formats, and confirm the narrowest good one.
+"""Find how many bits are needed: to learn some data, or to keep a trained network's answers.
 
-Formats are compared with float on validation rows, which come from the training rows.
+With DATA alone, it trains in many formats and confirms the narrowest that stays close to float.
+With a NETWORK first, it narrows each layer for the smallest unrolled design.
 
   gateprop sweep digits --hidden 32 -o sweep
   gateprop sweep iris --weight-bits 4,6,8 --rounding dither --max-loss 1
+  gateprop sweep net.onnx rows.csv -o narrow.safetensors
 """
 
 import argparse
@@ -11,21 +13,30 @@ from typing import TYPE_CHECKING
 
 from gateprop.cli import arguments
 from gateprop.cli.console import Console, Reply, labelled
-from gateprop.cli.findings import Rows, training_rows, verification_rows
+from gateprop.cli.findings import Rows, format_rows, training_rows, verification_rows
+from gateprop.errors import InputError
 from gateprop.options import CoreOptions, TrainOptions
 
 if TYPE_CHECKING:
     from gateprop.api.sweep import Sweep
+    from gateprop.sweeping.narrowest import Narrowed
     from gateprop.sweeping.trials import Point
 
-_OWN = ("seeds", "max_loss", "jobs", "dask", "epochs")
+_NETWORK_SUFFIXES = (".onnx", ".safetensors", ".keras")
+_OWN = ("network", "seeds", "max_loss", "jobs", "dask", "epochs")
 _LONGEST_BAR = 24
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "network", metavar="NETWORK", nargs="?", help="a model file, or a file that `import` takes"
+    )
     arguments.add_data(parser)
     parser.add_argument(
-        "-o", "--output", metavar="DIR", help="write the figure, the table and all that `run` does"
+        "-o",
+        "--output",
+        metavar="PATH",
+        help="a folder for the figure and all that `run` writes; with a NETWORK, a model file",
     )
     add = parser.add_argument_group("sweep", argument_default=arguments.ABSENT).add_argument
     add("--weight-bits", metavar="N,N", type=_widths, help="default: 4,5,6,7,8,10,12,16")
@@ -33,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--rounding", metavar="R,R", type=_words, help="default: dither,nearest,truncate")
     add("--delta-bits", metavar="N", type=int, help="width of a delta (default: 16)")
     add("--seeds", metavar="N", type=int, help="runs a format (default: 5; from 10,000 rows, 2)")
-    add("--max-loss", metavar="P", type=float, help="points below float to accept (default: 0.5)")
+    add("--max-loss", metavar="P", type=float, help="points to accept (default: 0.5)")
     arguments.add_workers(parser)
     arguments.add_recipe(parser, formats=False)
     arguments.add_core(parser, inference_only=False)
@@ -41,16 +52,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, console: Console) -> Reply:
     console.progress("reading the data", 0, None)
-    from gateprop.api.sweep import sweep
+    from gateprop.api.sweep import Sweep, sweep
 
+    if args.network is None and args.data.lower().endswith(_NETWORK_SUFFIXES):
+        raise InputError(f"{args.data} is a network: give the data after it")
     options = arguments.given(TrainOptions, args) | arguments.given(CoreOptions, args)
-    options |= {name: value for name, value in vars(args).items() if name in _OWN}
+    options |= {
+        name: value for name, value in vars(args).items() if name in _OWN and value is not None
+    }
     found = sweep(args.data, args.output, progress=console.progress, **options)
+    if not isinstance(found, Sweep):
+        console.notes(found.notes)
+        return Reply(found.summary(), labelled(_narrowed_rows(found, args.output)))
     console.notes(found.dataset.notes)
     rows = _verdict(found)
     if args.output:
         rows.append(("Wrote", f"{len(found.files)} files in {args.output}: see {found.files[0]}"))
     return Reply(found.summary(), [*_table(found), "", *labelled(rows)], int(not found.passed))
+
+
+def _narrowed_rows(found: "Narrowed", output: str | None) -> Rows:
+    verdict, rows = found.verdict, format_rows(found.model)
+    zeros = ", ".join(f"{share:.0%}" for share in found.zero_shares)
+    rows.append(("Zeros", f"{zeros} of each layer's weights"))
+    rows.append(
+        ("Cost", f"{found.cost:,} added bits when unrolled, down from {found.start_cost:,}")
+    )
+    rows.append(
+        (
+            "Loss",
+            f"{verdict.loss:.2f} points on {verdict.rows:,} rows; {found.max_loss:g} are allowed",
+        )
+    )
+    if verdict.after:
+        rows.append(("Score", f"narrowed {verdict.after}, before {verdict.before}"))
+    return [*rows, ("Wrote", output)] if output else rows
 
 
 def _table(found: "Sweep") -> list[str]:

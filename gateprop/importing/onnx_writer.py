@@ -60,14 +60,14 @@ class _Builder:
 def onnx_document(model: Model) -> onnx.ModelProto:
     encoding, graph = model.encoding, _Builder()
     spans = _input_spans(model)
-    input_type = _real_type(spans, encoding.scale, model.network.input)
+    input_type = _real_type(spans, np.tile(encoding.scale, encoding.taps), model.network.input)
     values = graph.cast(_scaled_inputs(graph, encoding, input_type), input_type, np.float32)
-    values = graph.held_in(values, model.network.input)
-    for stage, weights in zip(model.network.stages, model.real_weights, strict=True):
+    values = inputs = graph.held_in(values, model.network.input)
+    for stage in model.network.stages:
         name = f"layer{stage.index}"
-        matrix = graph.constant(f"{name}.weights", weights[1:])
-        bias = graph.constant(f"{name}.bias", weights[0] * model.network.bias)
-        sums = graph.add(f"{name}.sums", "Gemm", values, matrix, bias)
+        sums = _weighed(graph, name, model, stage, values)
+        if (path := model.network.linear_stage) and stage is model.network.stages[-1]:
+            sums = graph.add("joined", "Add", sums, _weighed(graph, "linear", model, path, inputs))
         if not (model.softmax and stage is model.network.stages[-1]):
             values = _activate(graph, name, stage, sums)
 
@@ -78,6 +78,10 @@ def onnx_document(model: Model) -> onnx.ModelProto:
         values = graph.add("unscaled", "Div", values, graph.constant("y_scale", scale, output_type))
         graph.add("output", "Add", values, graph.constant("y_offset", offset, output_type))
         outputs = [_rows_of("output", output_type, encoding.outputs)]
+    elif encoding.task == "reconstruct":
+        errors = graph.add("errors", "Sub", inputs, values)
+        graph.add("output", "ReduceSumSquare", errors, axes=[1])
+        outputs = [_rows_of("output", np.float32, 1)]
     else:
         if model.softmax:
             graph.add("output", "Softmax", sums, axis=1)
@@ -85,14 +89,14 @@ def onnx_document(model: Model) -> onnx.ModelProto:
             graph.add("output", "Identity", values)
         outputs = [_label(graph, model, sums), _rows_of("output", np.float32, encoding.outputs)]
 
-    rows = _rows_of("input", input_type, encoding.inputs)
+    rows = _rows_of("input", input_type, model.network.inputs)
     document = helper.make_model_gen_version(
         helper.make_graph(graph.nodes, "gateprop", [rows], outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", _OPSET)],
         producer_name="gateprop",
     )
     facts = {
-        "inputs": encoding.input_names,
+        "inputs": encoding.window_names,
         "outputs": encoding.output_names,
         "input_ranges": spans.T.tolist(),
         "task": encoding.task,
@@ -101,9 +105,19 @@ def onnx_document(model: Model) -> onnx.ModelProto:
     return document
 
 
+def _weighed(graph: _Builder, name: str, model: Model, stage: Stage, values: str) -> str:
+    weights = model.real_weights[stage.index] / 2**stage.gain_shift
+    matrix = graph.constant(f"{name}.weights", weights[1:])
+    bias = graph.constant(f"{name}.bias", weights[0] * model.network.bias)
+    return graph.add(f"{name}.sums", "Gemm", values, matrix, bias)
+
+
 def _scaled_inputs(graph: _Builder, encoding: Encoding, dtype: type) -> str:
     """With each missing or wild one filled in."""
-    rules, gaps = encoding.cell_rules, graph.add("missing", "IsNaN", "input")
+    rules, gaps = (
+        np.tile(encoding.cell_rules, encoding.taps),
+        graph.add("missing", "IsNaN", "input"),
+    )
     if np.isfinite(rules["wild_above"]).any():
         below = graph.apply("Less", "input", rules["wild_below"], dtype=dtype)
         above = graph.apply("Greater", "input", rules["wild_above"], dtype=dtype)
@@ -114,8 +128,9 @@ def _scaled_inputs(graph: _Builder, encoding: Encoding, dtype: type) -> str:
         gaps = graph.add("marked", "Gather", gaps, judged, axis=1)
     fill = graph.constant("fill", np.where(is_mark, 1, rules["fill"]), dtype)
     values = graph.add("filled", "Where", gaps, fill, "input")
-    values = graph.add("centred", "Sub", values, graph.constant("offset", encoding.offset, dtype))
-    return graph.add("scaled", "Mul", values, graph.constant("scale", encoding.scale, dtype))
+    offset, scale = np.tile([encoding.offset, encoding.scale], encoding.taps)
+    values = graph.add("centred", "Sub", values, graph.constant("offset", offset, dtype))
+    return graph.add("scaled", "Mul", values, graph.constant("scale", scale, dtype))
 
 
 def _input_spans(model: Model) -> np.ndarray:
@@ -123,7 +138,7 @@ def _input_spans(model: Model) -> np.ndarray:
     encoding, fmt = model.encoding, model.network.input
     held = np.outer(fmt.real([fmt.lowest, fmt.highest]), 1 / encoding.scale) + encoding.offset
     known = np.array([encoding.cell_rules["low"], encoding.cell_rules["high"]])
-    return np.where(np.isfinite(known), known, np.sort(held, axis=0))
+    return np.tile(np.where(np.isfinite(known), known, np.sort(held, axis=0)), encoding.taps)
 
 
 def _real_type(values: np.ndarray, scale: np.ndarray, fmt: Format) -> type:

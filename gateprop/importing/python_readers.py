@@ -18,7 +18,7 @@ _OTHER_NAMES = {"logistic": "sigmoid", "identity": "linear", "softmax": "linear"
 
 
 def read_arrays(
-    layers: Sequence, activations: Sequence[str] | None, name: str = "the network"
+    layers: Sequence, activations: Sequence | None, name: str = "the network"
 ) -> Original:
     """Each layer is a pair: weights as (inputs, neurons), and biases or None."""
     if activations is None or isinstance(activations, str) or len(activations) != len(layers):

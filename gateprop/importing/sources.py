@@ -39,7 +39,7 @@ _OTHER_FORMATS = {
 }
 
 
-def read_network(source: Any, activations: Sequence[str] | None, data: Any) -> Original:
+def read_network(source: Any, activations: Sequence | None, data: Any) -> Original:
     if isinstance(source, list | tuple):
         return read_arrays(source, activations)
     if activations is not None:

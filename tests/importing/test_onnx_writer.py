@@ -92,3 +92,18 @@ def test_coarse_formats_gaps_and_rows_out_of_range_get_predicts_answers(activati
     with pytest.warns(UserWarning):
         expected = model.predict(rows)
     assert np.mean(np.abs(run(document, rows)[0][:, 0] - expected) < 0.01) > 0.99
+
+
+@pytest.mark.parametrize(
+    "options", [{"linear_path": True}, {"raw_inputs": True}, {"task": "reconstruct"}], ids=list
+)
+def test_a_signal_model_takes_a_window(options):
+    signals = np.random.RandomState(0).randint(900, 1100, (400, 2)).astype(float)
+    echo = np.convolve(signals[:, 0], [1, 0.5, -0.2], "full")[:400].round()
+    data = signals if "task" in options else (signals, echo)
+    model, document = exported(
+        data, **{"taps": 3, "task": "regress", "activation": "relu"} | options
+    )
+    windows = np.hstack([signals[:-2], signals[1:-1], signals[2:]])
+    expected = model.predict(signals)[2:]
+    assert run(document, windows)[0][:, 0] == pytest.approx(expected, abs=0.01 * expected.std())
