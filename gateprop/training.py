@@ -32,6 +32,7 @@ from gateprop.options import (
     refuse_unknown,
 )
 from gateprop.progress import Progress, silent
+from gateprop.run_plan import plan_for_run
 from gateprop.scoring import Score, score
 from gateprop.training_rows import TrainingRows
 from gateprop.verdict import Outcome, Run, judge
@@ -162,7 +163,7 @@ def train_from(
     """`watch` sees the learner before each epoch, with that epoch's number."""
     epochs, model = checked_epochs(epochs), start.model
     total = model.plan.epochs if epochs is None else epochs
-    model = replace(model, plan=model.plan.ending_at(len(model.history) + total))
+    model = replace(model, plan=plan_for_run(model, start.dataset.train, total))
     start = replace(start, model=model)
     learner = FixedLearner(model.network, model.latest_state)
     before_last_epoch = learner.state

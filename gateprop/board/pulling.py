@@ -21,6 +21,7 @@ from gateprop.options import (
     refuse_unknown,
 )
 from gateprop.progress import Progress, silent
+from gateprop.run_plan import plan_for_run
 from gateprop.training import Start, raw_examples
 
 
@@ -85,7 +86,7 @@ def _state_after(start: Start, epochs: int | None, samples: int, progress: Progr
         raise BoardMismatchError(
             "the board's weights did not come from training this model further"
         )
-    plan = model.plan.ending_at(len(model.history) + (epochs or model.plan.epochs))
+    plan = plan_for_run(model, start.dataset.train, epochs or model.plan.epochs)
     learner = FixedLearner(model.network, model.latest_state)
     for epoch, done in enumerate(range(0, samples, len(inputs)), len(model.history)):
         progress("repeating the training", done, samples)

@@ -49,7 +49,7 @@ def read_onnx(source: Path | onnx.ModelProto, name: str = "the ONNX model") -> O
             return _with_own_facts(original, model)
     except InputError:
         raise
-    except (LookupError, RuntimeError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"{name} is not a valid network: {first_line(error)}") from None
 
 

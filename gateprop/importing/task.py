@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from gateprop.data.encoding import TASKS
 from gateprop.data.table import Words, distinct
 from gateprop.data.wording import quote
 from gateprop.errors import InputError
@@ -10,6 +9,7 @@ from gateprop.golden.network.activations import Activation
 from gateprop.importing.original import Original
 from gateprop.importing.sample import Sample
 
+_TASKS = ("classify", "multilabel", "regress")
 _CLEAR_FIT = 0.5  # The share of the variance that outputs must explain to stand for some values.
 _MOSTLY = 0.8
 
@@ -17,8 +17,8 @@ Guess = tuple[str, str]  # A task, and the evidence for it.
 
 
 def check_task(original: Original, task: str) -> None:
-    if task not in TASKS:
-        raise InputError(f"the task is one of {', '.join(TASKS)}, not {quote(task)}")
+    if task not in _TASKS:
+        raise InputError(f"an import's task is one of {', '.join(_TASKS)}, not {quote(task)}")
     if task == "regress" and (original.softmax or original.layers[-1].activation.is_threshold):
         raise InputError(f"{original.name} chooses between classes, so it cannot regress")
     if task != "regress" and _gives_quantities(original):

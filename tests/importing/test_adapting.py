@@ -14,15 +14,18 @@ def shifted(images):
     return np.roll(images.reshape(-1, 8, 8), 1, axis=2).reshape(-1, 64)
 
 
-@pytest.mark.parametrize("layers", [0, 2])
-def test_the_default_rate_is_near_the_best_of_a_sweep(digits, digits_mlp, layers):
+@pytest.mark.parametrize(("layers", "epochs"), [(0, 10), (2, 10), (0, 2)])
+def test_the_default_rate_is_near_the_best_of_a_sweep(digits, digits_mlp, layers, epochs):
     model = import_network(digits_mlp, data=digits[0]).model
     rows = {"data": (shifted(digits[0]), digits[2]), "test": (shifted(digits[1]), digits[3])}
-    rows["freeze"] = layers
+    rows |= {"freeze": layers, "epochs": epochs}
     default = gateprop.train(**rows, resume=model)
-    rates = default.model.plan.rate * 2.0 ** np.arange(-4, 3)
+    rates = gateprop.train(**rows | {"epochs": 0}, resume=model).model.plan.rate * 2.0 ** np.arange(
+        -4, 3
+    )
     best = max(gateprop.train(**rows, resume=model, rate=rate).fixed.accuracy for rate in rates)
-    assert default.fixed.accuracy >= max(best - 0.01, default.float.accuracy - 0.01)
+    assert default.fixed.accuracy >= best - 0.01
+    assert not default.saturations.any()
     assert default.fixed.accuracy > digits_mlp.score(*rows["test"]) + 0.3
 
 

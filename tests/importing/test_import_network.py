@@ -87,7 +87,7 @@ def test_a_network_of_mixed_formats_learns_in_lockstep():
     layers = random_layers((4, 6, 5, 4, 3))
     layers[1] = (layers[1][0] / 20, layers[1][1] / 20)
     layers[2] = (layers[2][0] * 9, layers[2][1])
-    activations = ["relu", "tanh", "sigmoid", "softmax"]
+    activations = [("leaky-relu", 0.2), "tanh", "sigmoid", "softmax"]
     model = import_network(layers, activations=activations, data=inputs).model
     assert len({layer.weight for layer in model.network.layers}) > 2
     result = gateprop.verify(model, (inputs, labels), lanes=3, stall=0.2)
@@ -180,6 +180,9 @@ PAIR = random_layers((2, 3))
             "needs 3 different labels",
         ),
         (PAIR, {"activations": ["softmax"], "task": "regress"}, "cannot regress"),
+        (PAIR, {"activations": ["relu"], "task": "reconstruct"}, "task is one of"),
+        (PAIR, {"activations": [("relu", 3)]}, "cannot take the parameter 3"),
+        (PAIR, {"activations": [("leaky-relu", 2)], "input_range": (0, 1)}, "leak lies in 0 to 1"),
         (PAIR, {"activations": ["relu"], "task": "classify"}, "cannot classify"),
         (PAIR, {"activations": ["softmax"], "data": np.ones((3, 7))}, "has 7 columns"),
         (PAIR, {"activations": ["softmax"], "data": [[1, "a"], [2, "b"]]}, "not a number"),
