@@ -13,16 +13,17 @@ import tempfile
 from unittest import mock
 
 from gateprop.sim.drivers.by_name import open_driver
-from tests.verification.random_designs import random_config, start_state, stress
+from tests.verification.random_designs import DRAWS, start_state, stress
 
 Counts = collections.Counter[str]
 
 
-def soak(number: int, simulator: str, clocks: int) -> Counts:
+def soak(core: str, number: int, simulator: str, clocks: int) -> Counts:
     """Run one design for at least `clocks`, or until it differs."""
     # Time grows with the design, and small ones reach the corner cases more often.
     largest = 40 if number % 53 == 52 else 12 if number % 7 == 6 else 4
-    config = random_config(random.Random(number), largest)
+    largest = min(largest, 12) if core == "pipelined" else largest  # It has logic for each weight.
+    config = DRAWS[core](random.Random(number), largest)
     counts = collections.Counter(Designs=1)
     seed = 1001 * number
     with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, GATEPROP_CACHE=cache):
@@ -43,6 +44,7 @@ def soak(number: int, simulator: str, clocks: int) -> Counts:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--core", choices=DRAWS, default="lanes")
     parser.add_argument("--designs", type=int, default=500)
     parser.add_argument("--first", type=int, default=0, help="the first design's number")
     parser.add_argument("--compile-every", type=int, default=10, help="1 compiles them all")
@@ -54,7 +56,7 @@ def main() -> None:
     totals = {simulator: Counts() for simulator in clocks}
     for done, number in enumerate(range(options.first, options.first + options.designs), 1):
         simulator = "amaranth" if number % options.compile_every else "cxxrtl"
-        totals[simulator].update(soak(number, simulator, clocks[simulator]))
+        totals[simulator].update(soak(options.core, number, simulator, clocks[simulator]))
         if done % 10 == 0:
             print(
                 f"{done} designs, {sum(t['Clocks'] for t in totals.values()):,} clocks", flush=True

@@ -35,7 +35,9 @@ from gateprop.progress import Progress, silent
 from gateprop.run_plan import plan_for_run
 from gateprop.scoring import Score, score
 from gateprop.training_rows import TrainingRows
-from gateprop.verdict import Outcome, Run, judge
+from gateprop.verdict import Outcome, Run, does_far_better, judge
+
+_TRIAL_EPOCHS = 5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -207,7 +209,7 @@ def train_from(
     return Training(
         model=trained,
         start=start,
-        outcome=judge(run),
+        outcome=_outcome(run, start),
         fixed=score(model.encoding, test, trained.evaluate),
         float=score(model.encoding, test, float_model.predict) if float_model else None,
         float_fit=float_fit,
@@ -215,6 +217,20 @@ def train_from(
         saturated_inputs=learner.saturated_inputs,
         before_last_epoch=before_last_epoch,
     )
+
+
+def _outcome(run: Run, start: Start) -> Outcome:
+    """A run that failed with an update delay is tried again without, to see if that was why."""
+    outcome, model = judge(run), start.model
+    if outcome is Outcome.CONVERGED or not model.network.update_delay:
+        return outcome
+    epochs = min(len(run.model.history) - run.first_epoch, _TRIAL_EPOCHS)
+    prompt = FixedLearner(replace(model.network, update_delay=0), model.latest_state)
+    rows = TrainingRows(model, run.rows, prompt, start.rate_shares)
+    trial = fit(
+        prompt, rows, model.plan, model.state.seed, epochs=epochs, first_epoch=run.first_epoch
+    )
+    return Outcome.DELAYED if does_far_better(trial.history, run) else outcome
 
 
 def _fault_score(trained: Model, start: Start) -> float:

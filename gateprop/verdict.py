@@ -9,6 +9,7 @@ import numpy as np
 from gateprop.data import Examples
 from gateprop.defaults.rate_and_epochs import RATE_FALL
 from gateprop.defaults.table_facts import states_logic_function
+from gateprop.golden.network.learner import Pass
 from gateprop.golden.network.state import Weights
 from gateprop.model import Model
 from gateprop.scoring import score
@@ -43,6 +44,10 @@ class Outcome(enum.Enum):
         "did not converge: descent stalled; try more epochs, more hidden units, or another seed"
     )
     DIVERGED = "did not converge: the error is above a guess's; try another rate or wider formats"
+    DELAYED = (
+        "did not converge: the rate is too high for the update delay, though it works with none; "
+        "use a lower rate, or a shorter delay"
+    )
     UNFINISHED = "did not converge: the error has not levelled off yet; try more epochs"
 
 
@@ -82,6 +87,15 @@ def judge(run: Run) -> Outcome:
     # A rate that is far too high also ends with no weight moving, but at the ends of the range.
     blew_up = run.weights_saturated and errors[-1] > _DIVERGED * guess
     return (None if blew_up else _obstacle(run)) or _judge_curve(model, errors, first, guess, exact)
+
+
+def does_far_better(trial: Sequence[Pass], run: Run) -> bool:
+    """Whether a short `trial` beat a guess and the whole `run`, with half its error so far."""
+    if not trial:
+        return False
+    history, guess = run.model.history, guessing_error(run.model, run.rows)
+    then, in_the_end = history[run.first_epoch + len(trial) - 1].error, history[-1].error
+    return trial[-1].error < min(guess, then / 2, in_the_end)
 
 
 def _obstacle(run: Run) -> Outcome | None:

@@ -83,3 +83,12 @@ def test_a_run_in_two_parts_is_judged_as_the_whole(stop):
     begun = train("iris", epochs=stop - 2).model
     assert outcome("iris", resume=begun, epochs=2) is outcome("iris", epochs=stop)
     assert (outcome("iris", epochs=stop) is Outcome.CONVERGED) == (stop == 150)
+
+
+def test_a_rate_that_is_too_high_only_for_the_update_delay_is_named():
+    rows = np.random.default_rng(0).normal(size=(400, 3))
+    table, options = (rows, rows.sum(axis=1)), {"hidden": 0, "epochs": 12, "decay": 0}
+    assert outcome(table, rate=0.1, **options) is Outcome.CONVERGED
+    assert outcome(table, rate=0.1, update_delay=40, **options) is Outcome.DELAYED
+    assert outcome(table, update_delay=40, **options) is Outcome.CONVERGED
+    assert outcome(table, rate=2, update_delay=40, **options) is not Outcome.DELAYED

@@ -62,7 +62,7 @@ class PipelinedConfig(Interface):
     def most_saturations(self) -> int:
         network, schedule = self.network, self.schedule
         learners = [network.matrices[index] for index in schedule.learners]
-        codes = (self.sample_values + network.outputs) * network.is_for_signals
+        codes = self.sample_values + len(network.front_end.targets)
         return codes + sum(network.shape[1:]) + sum((s.rows + 1) * s.neurons for s in learners)
 
     @property

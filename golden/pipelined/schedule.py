@@ -205,7 +205,7 @@ class Schedule:
     @property
     def counters(self) -> int:
         """How many places count saturations."""
-        codes = self.network.is_for_signals * (1 + self.has_target_stream)
+        codes = 1 + (self.has_target_stream and bool(self.network.front_end.targets))
         with_deltas = [index for index in self.learners if index <= self.last]
         return codes + len(self.network.layers) + len(self.learners) + len(with_deltas)
 

@@ -8,12 +8,14 @@ from amaranth.hdl import Module, Value
 from gateprop.golden.numbers.formats import tree_latency
 from gateprop.hdl.lib.clocked import delay, register
 
+_WIDEST_COUNT = 8  # Narrower terms are counts of flags, which a compressor suits.
+
 
 def sum_tree(m: Module, terms: Sequence[Value], name: str, *, reset: bool = False) -> Value:
     """The exact sum, `tree_latency` clocks later. With `reset`, a reset drops sums on their way."""
     for level in range(tree_latency(len(terms))):
-        is_last = 2 < len(terms) <= 4
-        fours = _in_pairs(_in_pairs(terms, _add_apart if is_last else operator.add), operator.add)
+        apart = len(terms) > 2 and len(terms[0]) > _WIDEST_COUNT
+        fours = _in_pairs(_in_pairs(terms, _add_apart if apart else operator.add), operator.add)
         terms = [delay(m, v, 1, f"{name}{level}_{n}", reset=reset) for n, v in enumerate(fours)]
     return terms[0]
 

@@ -18,7 +18,7 @@ from gateprop.hdl.pipelined.wires import assign
 
 
 class Backward(wiring.Component):
-    """Twin of golden `pass_back`, and of the deltas that follow. It takes a slot on every clock.
+    """Passes a layer's deltas back through its weights, to the layer below. One slot a clock.
 
     Later updates move the weights before a sample's deltas arrive. So it keeps the weights that
     the forward pass saw, with the inputs, which are the outputs of the layer below.

@@ -69,7 +69,7 @@ class _Assembly:
         for index, layer in enumerate(self.layers):
             m.submodules[matrix_name(core.network, index)] = layer
         self.judge = m.submodules.judge = Judge(core)
-        self.counts = [self.intake.saturated] if core.network.is_for_signals else []
+        self.counts = [self.intake.saturated]
         self.passes = self._relay(self.admission.start, "pass")
         self.samples = self._relay(self.admission.answers, "sample")
 
@@ -252,7 +252,7 @@ class _Assembly:
                 Cat(late.data).eq(ports.target_data),
                 late.skip.eq(ports.target_skip),
             ]
-            self.counts += [late.saturated] * self.core.network.is_for_signals
+            self.counts += [late.saturated] * bool(self.core.network.front_end.targets)
         m.d.comb += [
             lesson.valid.eq(self.learners.pulse(self.schedule.verdict)),
             lesson.rate.eq(rate),

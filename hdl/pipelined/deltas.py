@@ -40,7 +40,9 @@ def times_delta(
 
 
 class OutputDelta(wiring.Component):
-    """Twin of golden `output_delta` and `held_delta`. It takes an error on every clock.
+    """Turns an output's error into its delta. One a clock.
+
+    It is the twin of golden `output_delta` and `held_delta`.
 
     error, output, rate  in   of one output
     delta                out  `latency` clocks later, through logic that wants a register next
@@ -95,7 +97,9 @@ class OutputDelta(wiring.Component):
 
 
 class HiddenDelta(wiring.Component):
-    """Twin of golden `held_delta` and `hidden_delta`. It takes an error on every clock.
+    """Turns a hidden neuron's error into its delta. One a clock.
+
+    It is the twin of golden `held_delta` and `hidden_delta`.
 
     error      in   the rounded sum that was passed back to a neuron of `stage`
     slope      in   that neuron's

@@ -111,7 +111,7 @@ class HostPort(wiring.Component):
 
 
 class Locator(wiring.Component):
-    """Finds the cell and the slot of a request, `latency` clocks later.
+    """Finds the cell and the slot of the host's request, one clock later.
 
     request         in   from the host port
     lines, columns  out  a bit for each: the cell lies where two cross. None, in another matrix

@@ -2,32 +2,23 @@
 
 from collections.abc import Sequence
 
-from amaranth.hdl import Module, Shape, Value, signed
+from amaranth.hdl import Module, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from gateprop.golden.network.front_end import Scaling
-from gateprop.golden.network.shape import Network
 from gateprop.golden.numbers.formats import Format
 from gateprop.golden.pipelined.config import PipelinedConfig
 from gateprop.hdl.lib.clocked import delay, register
 from gateprop.hdl.pipelined.relay import later
-from gateprop.hdl.pipelined.sums import input_shape
 from gateprop.hdl.pipelined.tally import tally
 from gateprop.hdl.pipelined.wires import assign
 from gateprop.hdl.signal.delay_line import DelayLine
 from gateprop.hdl.signal.scaler import Scaler
 
 
-def target_shape(network: Network) -> Shape:
-    """With no front end to saturate them, targets are as wide as the port."""
-    return signed(
-        network.layers[-1].output.width if network.is_for_signals else network.sample_bits
-    )
-
-
 class Intake(wiring.Component):
-    """Takes a sample on every clock.
+    """Scales a sample's values, and keeps the delay line. One sample a clock.
 
     taken        in   `values` are a sample: its signals, then any targets
     well_formed  in   with `taken`: it enters the delay line
@@ -47,8 +38,8 @@ class Intake(wiring.Component):
                 "well_formed": In(1),
                 "has_targets": In(1),
                 "values": In(signed(core.value_bits)).array(core.sample_values),
-                "window": Out(input_shape(network, core.schedule.folds[0])).array(network.inputs),
-                "targets": Out(target_shape(network)).array(network.outputs),
+                "window": Out(signed(network.input.width)).array(network.inputs),
+                "targets": Out(signed(network.layers[-1].output.width)).array(network.outputs),
                 "saturated": Out(range(core.sample_values + 1)),
             }
         )
@@ -56,12 +47,7 @@ class Intake(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         network, count = self._network, self._network.signals
-        if network.is_for_signals:
-            signals, targets = self._scaled(m)
-        else:
-            words = [delay(m, v, self.latency, f"word{n}") for n, v in enumerate(self.values)]
-            signals, targets = words[:count], words[count:]
-
+        signals, targets = self._scaled(m)
         window = signals
         if network.front_end.taps > 1:
             line = m.submodules.line = DelayLine(len(signals[0]), count, network.front_end.taps - 1)

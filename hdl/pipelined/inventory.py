@@ -9,7 +9,6 @@ from gateprop.golden.pipelined.fold import Fold, share
 from gateprop.hdl.inventory import Inventory, Memory
 from gateprop.hdl.pipelined.deltas import delta_shape
 from gateprop.hdl.pipelined.queue import queue_memory
-from gateprop.hdl.pipelined.sums import input_shape
 
 
 def pipelined_inventory(core: PipelinedConfig) -> Inventory:
@@ -51,7 +50,7 @@ def _times_delta(core: PipelinedConfig, stage: Stage, bits: int) -> Inventory:
 
 def _forward(core: PipelinedConfig, fold: Fold) -> Inventory:
     network, stage = core.network, fold.stage
-    weight, value = stage.weight.width, input_shape(network, fold).width
+    weight, value = stage.weight.width, stage.input.width
     total, is_folded = network.product_sum_bits(stage), fold.slots > 1
     bank = Inventory(memories=(Memory(fold.slots, weight),) * is_folded, luts=2, flip_flops=weight)
     product = _multiplier(value, weight) + _logic(total, total / 3)
@@ -74,7 +73,7 @@ def _forward(core: PipelinedConfig, fold: Fold) -> Inventory:
 
 def _update(core: PipelinedConfig, fold: Fold) -> Inventory:
     network, stage = core.network, fold.stage
-    value, delta = input_shape(network, fold).width, delta_shape(network, stage).width
+    value, delta = stage.input.width, delta_shape(network, stage).width
     adder = _logic(2 * stage.weight.width + max(stage.update_shift, 0) + 12, 2)
     found = adder * fold.cells + _times_delta(core, stage, value) * fold.multipliers
     depth = core.waiting_updates * fold.slots
@@ -130,7 +129,7 @@ def _ends(core: PipelinedConfig) -> Inventory:
     value, total = network.sample_bits, network.sum_bits(network.stages[-1])
     results = Memory(schedule.result_places, value * network.outputs + 8, at_once=True)
     found = Inventory(memories=(results,), luts=350, flip_flops=300)
-    found += _logic(2 * value * network.is_for_signals, 2 * value) * core.sample_values
+    found += _logic(2 * value, 2 * value) * core.sample_values
     found += _relay(core, value * network.inputs, 3) + _logic(0, value * network.inputs)
     found += _relay(core, value * network.outputs, schedule.verdict)
     found += _logic(2 * (total + 2 * value), total + 2 * value) * (network.outputs - 1)

@@ -8,7 +8,6 @@ from gateprop.golden.numbers.formats import index_bits
 from gateprop.golden.pipelined.config import PipelinedConfig
 from gateprop.hdl.lib.clocked import register
 from gateprop.hdl.lib.output_error import clearance
-from gateprop.hdl.pipelined.intake import target_shape
 from gateprop.hdl.pipelined.relay import Relay
 from gateprop.hdl.pipelined.turns import deal, in_turns
 from gateprop.hdl.pipelined.winner import Winner
@@ -29,13 +28,15 @@ def answer_signature(core: PipelinedConfig) -> wiring.Signature:
         {
             "outputs": Out(signed(network.layers[-1].output.width)).array(count),
             "cleared": Out(2).array(count),
-            "targets": Out(target_shape(network)).array(count),
+            "targets": Out(signed(network.layers[-1].output.width)).array(count),
         }
     )
 
 
 class Judge(wiring.Component):
-    """Takes a sample once in `interval` clocks. All its outputs come at the schedule's `verdict`.
+    """Finds the class, the levels and the score that a sample's outputs stand for.
+
+    It takes a sample once in `interval` clocks. All its outputs come at the schedule's `verdict`.
 
     valid, totals, targets  in   at the last layer's `totals`
     outputs                 in   at the last layer's `outputs`
@@ -53,7 +54,7 @@ class Judge(wiring.Component):
         members = {
             "valid": In(1),
             "totals": In(signed(network.sum_bits(network.stages[-1]))).array(count),
-            "targets": In(target_shape(network)).array(count),
+            "targets": In(signed(network.layers[-1].output.width)).array(count),
             "outputs": In(output).array(count),
             "answer": Out(answer_signature(core)),
             "winner": Out(index_bits(count)),

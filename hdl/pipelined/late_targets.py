@@ -16,7 +16,9 @@ from gateprop.hdl.pipelined.wires import assign
 
 
 class LateTargets(wiring.Component):
-    """Passes a lesson on once in `interval` clocks at most, and after `latency` clocks at least.
+    """Holds answered samples, in order, until their targets have come.
+
+    It passes a lesson on once in `interval` clocks at most, and after `latency` clocks at least.
 
     early      in   a sample that is to be learned from
     is_late    in   with it: its targets are yet to come
@@ -68,7 +70,7 @@ class LateTargets(wiring.Component):
             *assign([complete.answer.outputs, complete.answer.cleared], rest[: 2 * count]),
             *assign(complete.answer.targets, targets),
         ]
-        if network.is_for_signals:
+        if scalings:
             counts = complete.valid & is_late & ~skipped
             tally(m, held, counts, counts, self.saturated)
         return m

@@ -25,7 +25,7 @@ from gateprop.hdl.pipelined.deltas import delta_shape
 from gateprop.hdl.pipelined.host import Locator, request_signature
 from gateprop.hdl.pipelined.queue import Queue
 from gateprop.hdl.pipelined.relay import Relay, held, later
-from gateprop.hdl.pipelined.sums import Sums, input_shape, line_shapes
+from gateprop.hdl.pipelined.sums import Sums, line_shapes
 from gateprop.hdl.pipelined.tally import tally
 from gateprop.hdl.pipelined.turns import Walk, deal, gather, in_turns, walk
 from gateprop.hdl.pipelined.weights import Weights
@@ -33,8 +33,9 @@ from gateprop.hdl.pipelined.wires import assign
 
 
 class Layer(wiring.Component):
-    """Takes a pass, and a lesson, once in `interval` clocks. Ports that it cannot use are left out.
+    """A weight matrix, with its forward pass, its backward pass and its update.
 
+    It takes a pass, and a lesson, once in `interval` clocks. It has only the ports that it needs.
     The schedule's `Forward` names the clocks of a pass:
 
     start, answers, learns, lands  in   at `start`: as `Admission` gives them
@@ -76,7 +77,7 @@ class Layer(wiring.Component):
             "start": In(1),
             "answers": In(1),
             "forward": Out(1),
-            "inputs": In(input_shape(network, fold)).array(stage.fan_in),
+            "inputs": In(signed(stage.input.width)).array(stage.fan_in),
             "request": In(request_signature(core)),
             "word": Out(signed(stage.weight.width)),
             "weights": Out(signed(stage.weight.width)).array(fold.lines, fold.columns),
@@ -151,7 +152,7 @@ class Layer(wiring.Component):
         """Each line's input, on the clocks on which its weights are shown."""
         network, fold = self._core.network, self._fold
         hands = []
-        for rows, shape in zip(fold.rows.T.tolist(), line_shapes(network, fold), strict=True):
+        for rows, shape in zip(fold.rows.T.tolist(), line_shapes(fold), strict=True):
             one = fold.stage.input.one if shape.signed else 1
             by_row = [Const(one * network.bias, shape), *self.inputs, Const(0, shape)]
             hands.append([by_row[row] for row in rows])

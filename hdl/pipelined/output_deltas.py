@@ -36,7 +36,9 @@ def lesson_signature(core: PipelinedConfig) -> wiring.Signature:
 
 
 class OutputDeltas(wiring.Component):
-    """Takes a lesson once in `interval` clocks. One that teaches nothing gets a rate of zero.
+    """Finds the outputs' errors and deltas.
+
+    It takes a lesson once in `interval` clocks. One that teaches nothing gets a rate of zero.
 
     lesson       in
     error_valid  out  on the next clock, unless it was skipped, with

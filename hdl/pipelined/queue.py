@@ -26,7 +26,9 @@ def queue_memory(depth: int, width: int) -> Memory:
 
 
 class Queue(wiring.Component):
-    """Holds up to `depth` entries, each with a value of every one of `shapes`.
+    """A first-in, first-out queue in RAM.
+
+    It holds up to `depth` entries, each with a value of every one of `shapes`.
 
     push   in   `tail` joins the queue. It can be popped from the next clock on
     tail*  in   the entry's values

@@ -12,20 +12,13 @@ from gateprop.hdl.lib.selection import or_zero
 from gateprop.hdl.lib.trees import sum_tree
 
 
-def input_shape(network: Network, fold: Fold) -> Shape:
-    """With no front end to saturate them, a network's inputs are as wide as the port."""
-    is_first = fold.stage.index in (0, len(network.layers))
-    unheld = is_first and not network.is_for_signals
-    return signed(network.sample_bits if unheld else fold.stage.input.width)
-
-
-def line_shapes(network: Network, fold: Fold) -> list[Shape]:
+def line_shapes(fold: Fold) -> list[Shape]:
     """Of each line's input. That of the bias's own line is a flag, which stands for 1."""
-    return [input_shape(network, fold)] * fold.input_lines + [unsigned(1)] * fold.has_bias_line
+    return [signed(fold.stage.input.width)] * fold.input_lines + [unsigned(1)] * fold.has_bias_line
 
 
 class Sums(wiring.Component):
-    """Twin of golden `weigh`. It takes a slot on every clock.
+    """Multiplies inputs by weights, and adds up each neuron's products. One slot a clock.
 
     first_turn  in   a new group of neurons begins
     value*      in   each line's input
@@ -36,7 +29,7 @@ class Sums(wiring.Component):
     def __init__(self, network: Network, fold: Fold) -> None:
         self._fold = fold
         self.latency = 2 + tree_latency(fold.lines) + (fold.turns > 1)
-        shapes = line_shapes(network, fold)
+        shapes = line_shapes(fold)
         members = {f"value{line}": In(shape) for line, shape in enumerate(shapes)}
         members["weights"] = In(signed(fold.stage.weight.width)).array(fold.lines, fold.columns)
         members["sums"] = Out(signed(network.product_sum_bits(fold.stage))).array(fold.columns)

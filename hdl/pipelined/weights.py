@@ -50,7 +50,7 @@ class Weights(wiring.Component):
             "overwrite_columns": In(fold.columns),
             "word": In(word),
         }
-        shapes = line_shapes(network, fold) if self._learns else []
+        shapes = line_shapes(fold) if self._learns else []
         if self._learns:
             members |= {f"value{line}": In(shape) for line, shape in enumerate(shapes)}
             members |= {

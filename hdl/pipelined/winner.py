@@ -11,7 +11,6 @@ from gateprop.golden.numbers.formats import index_bits
 from gateprop.hdl.lib.clocked import register
 from gateprop.hdl.lib.output_error import means_yes
 from gateprop.hdl.lib.selection import is_less
-from gateprop.hdl.pipelined.intake import target_shape
 
 
 class _Entrant(NamedTuple):
@@ -37,7 +36,7 @@ class Winner(wiring.Component):
         super().__init__(
             {
                 "totals": In(signed(network.sum_bits(network.stages[-1]))).array(count),
-                "targets": In(target_shape(network)).array(count),
+                "targets": In(signed(network.layers[-1].output.width)).array(count),
                 "winner": Out(index_bits(count)),
                 "mistake": Out(1),
             }

@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 
 class DelayLine(wiring.Component):
-    """Holds the last `taps` samples of `signals` words each. Reset fills it with zeros.
+    """Holds the latest samples of some signals. Reset fills it with zeros.
 
     move    in   `sample` enters the line, and the oldest sample leaves
     sample  in   a word for each signal

@@ -14,9 +14,10 @@ from gateprop.hdl.lib.selection import select
 
 
 class Scaler(wiring.Component):
-    """Takes a code on every clock. `columns` has the scaling and the format of each that it serves.
+    """Takes an offset from a code, then shifts and saturates it. One code a clock.
 
-    A column with no scaling carries words, which are only saturated.
+    `columns` has the scaling and the format of each that it serves. A column with no scaling
+    carries words, which are only saturated.
 
     column     in   which of `columns`, counted from 0. With only one, leave it open
     code       in   the port's value

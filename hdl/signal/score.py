@@ -12,7 +12,7 @@ from gateprop.hdl.lib.trees import sum_tree
 
 
 class Score(wiring.Component):
-    """Sums squared errors. It has `multipliers`, and takes that many errors on every clock.
+    """Sums squared errors. On every clock it takes an error for each of its multipliers.
 
     first   in   these are a sample's first errors
     errors  in   zero on clocks between a sample's errors, and in places that are left over

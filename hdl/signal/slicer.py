@@ -13,9 +13,9 @@ from gateprop.hdl.lib.selection import is_less, or_zero, select
 
 
 class Slicer(wiring.Component):
-    """Finds the level nearest to an output, on every clock. It serves the network's `outputs`.
+    """Finds the level nearest to an output, on every clock.
 
-    place   in   which of `outputs`, counted from 0. With only one, leave it open
+    place   in   which of the `outputs` that it serves, from 0. With only one, leave it open
     output  in   that output's word
     level   out  the nearest level's word, `latency` clocks later, through logic
     symbol  out  with `level`: the same level as a port carries it

@@ -46,6 +46,9 @@ def random_pipeline(random, largest=6):
     return core.with_delay(random.choice(delays) * learning)
 
 
+DRAWS = {"lanes": random_config, "pipelined": random_pipeline}
+
+
 def start_state(config, seed):
     return stress_state(config.network, np.random.default_rng(seed))
 

@@ -3,9 +3,10 @@
 import dataclasses
 
 from amaranth.hdl import Assert, Cat, Module, ResetSignal, Signal, signed
-from amaranth.lib.fifo import SyncFIFOBuffered
+from amaranth.lib.fifo import SyncFIFO, SyncFIFOBuffered
 from amaranth.lib.wiring import In
 
+from gateprop.golden.choose_core import choose_core
 from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.lanes.schedule import Schedule
 from gateprop.golden.network.shape import Activation
@@ -14,6 +15,7 @@ from gateprop.hdl.build_core import build_core
 from gateprop.hdl.lanes import result_queue
 from gateprop.hdl.lib.clocked import register
 from gateprop.hdl.lib.rounding import floor_shift, round_shift, saturate
+from gateprop.hdl.pipelined import waiting_room
 from tests.designs import make_network
 from tests.verification.formal import holds
 
@@ -26,6 +28,10 @@ def narrow_core(*shape, lanes, bits=2, **options):
     linear = {"hidden": Activation.LINEAR, "output": Activation.LINEAR}
     network = make_network(*shape, weight=word, value=word, delta=word, **linear)
     return LaneArchitecture(network, lanes, **options)
+
+
+def narrow_pipeline(*shape, bits=2, **options):
+    return choose_core(narrow_core(*shape, lanes=1, bits=bits).network, **options)
 
 
 def around(config):
@@ -103,8 +109,8 @@ def test_an_accumulator_that_is_one_bit_short_is_refuted():
     assert sums_fit(config, config.accumulator_bits - 1) is False
 
 
-def results_hold_while_stalled():
-    m, core, inputs = around(narrow_core(2, 2, 2, lanes=1, bits=4))
+def results_hold_while_stalled(config):
+    m, core, inputs = around(config)
     names = [name for name in core.signature.members if name.startswith("result_")]
     shown = Cat(getattr(core, name) for name in names if name != "result_ready")
     stalled = register(m, core.result_valid & ~core.result_ready & ~ResetSignal(), "stalled")
@@ -113,19 +119,23 @@ def results_hold_while_stalled():
 
 
 def test_results_hold_while_stalled():
-    assert results_hold_while_stalled() is True
+    assert results_hold_while_stalled(narrow_core(2, 2, 2, lanes=1, bits=4)) is True
 
 
-def test_a_queue_that_leaks_is_refuted(monkeypatch):
-    class Leaky(SyncFIFOBuffered):
+def leaky(fifo):
+    class Leaky(fifo):
         def elaborate(self, platform):
             m, asked, self.r_en = Module(), self.r_en, Signal()
             m.submodules.queue = super().elaborate(platform)
             m.d.comb += self.r_en.eq(asked | self.w_en)
             return m
 
-    monkeypatch.setattr(result_queue, "SyncFIFOBuffered", Leaky)
-    assert results_hold_while_stalled() is False
+    return Leaky
+
+
+def test_a_queue_that_leaks_is_refuted(monkeypatch):
+    monkeypatch.setattr(result_queue, "SyncFIFOBuffered", leaky(SyncFIFOBuffered))
+    assert results_hold_while_stalled(narrow_core(2, 2, 2, lanes=1, bits=4)) is False
 
 
 def no_weight_is_read_as_it_is_written():
@@ -143,3 +153,10 @@ def test_a_host_read_that_does_not_wait_for_a_write_is_refuted(monkeypatch):
     hasty = property(lambda schedule: patient(schedule)._replace(host_turnaround=2))
     monkeypatch.setattr(Schedule, "latencies", hasty)
     assert no_weight_is_read_as_it_is_written() is False
+
+
+def test_a_pipelines_results_hold_while_stalled(monkeypatch):
+    config = narrow_pipeline(1, 1, interval=4, bits=3)
+    assert results_hold_while_stalled(config) is True
+    monkeypatch.setattr(waiting_room, "SyncFIFO", leaky(SyncFIFO))
+    assert results_hold_while_stalled(config) is False

@@ -10,7 +10,7 @@ from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.sim.drivers.by_name import open_driver
 from gateprop.sim.lockstep.stress import stress_script, stress_stalls
 from tests.verification.benches import simulate
-from tests.verification.random_designs import random_config, start_state, stress
+from tests.verification.random_designs import random_config, random_pipeline, start_state, stress
 
 designs = st.randoms(use_true_random=False).map(lambda source: random_config(source, largest=4))
 seeds = st.integers(0, 999)
@@ -49,3 +49,26 @@ def test_lanes_banks_skipping_and_stalls_never_change_the_weights(config, lanes,
     first = simulate(plain, state, script)
     second = simulate(other, state, script, stalls=stress_stalls(seed, 20))
     assert first.state.weights_sha256 == second.state.weights_sha256
+
+
+@settings(max_examples=10)
+@given(st.randoms(use_true_random=False).map(lambda source: random_pipeline(source, 3)), seeds)
+def test_any_pipeline_stays_in_lockstep(config, seed):
+    assert stressed("amaranth", config, seed, rounds=2, burst=3, longest_stall=20).mismatches == ()
+
+
+@pytest.mark.parametrize(
+    ("simulator", "seed", "rounds"),
+    [
+        ("cxxrtl", 4, 300),
+        ("cxxrtl", 16, 300),
+        ("verilator", 1, 300),
+        ("icarus", 2, 3),
+        ("icarus", 12, 2),
+    ],
+)
+def test_seeded_pipelines_stay_in_lockstep(simulator, seed, rounds):
+    config = random_pipeline(random.Random(seed), 3)
+    result = stressed(simulator, config, seed, rounds=rounds, longest_stall=20)
+    assert result.mismatches == ()
+    assert result.samples >= rounds
