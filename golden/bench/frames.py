@@ -1,6 +1,6 @@
 """Samples as they cross the ports: what goes in, what comes out, and on which clocks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from gateprop.golden.network.workspace import Workspace
 from gateprop.golden.numbers.formats import Format
 
 _IN_FRAME, _LATER, _DECIDED = map(int, TargetSource)
+_BLOCK_VALUES = 1 << 15
 
 
 class Frames(NamedTuple):
@@ -54,6 +55,16 @@ class Frames(NamedTuple):
     result_offered: np.ndarray
     result_taken: np.ndarray
     error_shown: np.ndarray  # Only on a live core, if `learning` and not `skipped`.
+
+    def part(self, first: int, end: int) -> "Frames":
+        return Frames(*(array[first:end] for array in self))
+
+
+def frames_in_blocks(core: Interface, samples: Samples, line: np.ndarray) -> Iterator[Frames]:
+    """`make_frames`, of as many samples at a time as stay in the processor's cache."""
+    block = max(_BLOCK_VALUES // (core.network.inputs + core.network.outputs), 1)
+    for first in range(0, len(samples), block):
+        yield make_frames(core, samples[first : first + block], line)
 
 
 def make_frames(core: Interface, samples: Samples, line: np.ndarray) -> Frames:

@@ -6,15 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gateprop.golden.bench.actions import Action, Interrupt, Load, Samples
-from gateprop.golden.bench.frames import Frames, make_frames, note_answer
+from gateprop.golden.bench.frames import Frames, frames_in_blocks, note_answer
 from gateprop.golden.bench.interface import Interface
 from gateprop.golden.jit import kernel
 from gateprop.golden.network import fixed
 from gateprop.golden.network.packing import word_type
 from gateprop.golden.network.state import State, flatten, unflatten
 from gateprop.golden.network.workspace import Workspace, workspace
-
-_BATCH_VALUES = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +28,18 @@ def split(core: Interface, state: State, script: Iterable[Action], size: int) ->
     """Stretches of `size` samples.
 
     Updates that wait cannot be loaded into a core. So with an update delay, a stretch goes on
-    until the script itself has landed them, with a host request.
+    until the script itself has landed them, with a host request. Which of them a reset drops
+    is up to the core, so after one the stretch goes on until the script loads a state.
     """
     follower = _Follower(core, state)
     stretch, count, may_cut = replace(follower.begin(), is_first=True), 0, True
+    known = True
     for action in script:
         if not isinstance(action, Samples):
             stretch.actions.append(action)
-            may_cut = True
+            if isinstance(action, Interrupt | Load):
+                known = isinstance(action, Load) or not core.network.update_delay
+            may_cut = known
             continue
         done = 0
         while done < len(action):
@@ -73,12 +75,11 @@ class _Follower:
         return Stretch(self._state(), Samples(self._latest), [])
 
     def follow(self, actions: Iterable[Action]) -> None:
-        batch = max(_BATCH_VALUES // sum(self._core.network.shape), 1)
         for action in actions:
             match action:
                 case Samples():
-                    for first in range(0, len(action), batch):
-                        self._learn(action[first : first + batch])
+                    for frames in frames_in_blocks(self._core, action, self._line):
+                        self._learn(frames)
                 case Load(state):
                     self._hold(state)
                 case Interrupt():
@@ -97,8 +98,7 @@ class _Follower:
         self._work = workspace(network, flatten(state.weights, word_type(network)))
         self._seed, self._step = state.seed, state.step
 
-    def _learn(self, samples: Samples) -> None:
-        frames = make_frames(self._core, samples, self._line)
+    def _learn(self, frames: Frames) -> None:
         reconstruct = self._core.network.reconstruct
         self._step = _learn_from(frames, self._work, self._seed, self._step, reconstruct)
         if held := len(self._line):

@@ -19,7 +19,7 @@ from gateprop.golden.bench.actions import (
     Settle,
     Stalls,
 )
-from gateprop.golden.bench.frames import Frames, make_frames
+from gateprop.golden.bench.frames import Frames, frames_in_blocks, make_frames
 from gateprop.golden.bench.interface import ABSENT, Interface
 from gateprop.golden.bench.nets import by_column
 from gateprop.golden.bench.sheet import Chunk, Scroll
@@ -27,6 +27,7 @@ from gateprop.golden.bench.streams import describe_streams, show_frames
 from gateprop.golden.network.state import State
 
 POWER_ON_RESET_CLOCKS = 2
+_FEW_SAMPLES = 8
 
 
 class Place(NamedTuple):
@@ -56,7 +57,7 @@ class Tracer(abc.ABC):
     """
 
     def __init__(self, core: Interface, stalls: Stalls | None, sample_clocks: int) -> None:
-        """`sample_clocks` is about what a sample takes. It only sizes the batches."""
+        """`sample_clocks` is about what a sample takes. It only sizes the first batch."""
         self.core, self.stalls = core, stalls or Stalls.none()
         self.scroll = Scroll(core, self.stalls)
         self.samples = 0
@@ -66,6 +67,7 @@ class Tracer(abc.ABC):
         self._line = np.zeros((core.network.front_end.taps - 1, core.network.signals), np.int64)
         self._moving = 1 - self.stalls.worst_share
         self._sample_clocks = sample_clocks + core.frame_beats(targets=True) / self._moving
+        self._fewest_clocks = self._sample_clocks / 4  # Slow samples may follow quick ones.
         for clock in range(POWER_ON_RESET_CLOCKS):
             self._show_reset(clock)
 
@@ -146,17 +148,26 @@ class Tracer(abc.ABC):
         yield from self.scroll.flush(self.quiet)
 
     def _stream(self, samples: Samples) -> Iterator[Chunk]:
-        if not len(samples):
-            return
-        fitting = self.scroll.chunk_clocks / (self._sample_clocks + np.mean(samples.late))
-        # Some samples are still open after a batch, and their rows must be moved: so not too few.
-        batch = int(max(fitting, min(8, 16 * fitting), 1))
-        for first in range(0, len(samples), batch):
-            self._add_frames(samples[first : first + batch])
-            yield from self.scroll.flush_if_full(self.final)
+        for frames in frames_in_blocks(self.core, samples, self._line):
+            done = 0
+            while done < len(frames.length):
+                batch = frames.part(done, done + self._batch_size(frames.late[done]))
+                began = self.final
+                self._add_frames(batch)
+                done += len(batch.length)
+                if len(batch.length) >= _FEW_SAMPLES:
+                    self._sample_clocks = max(
+                        (self.final - began) / len(batch.length), self._fewest_clocks
+                    )
+                yield from self.scroll.flush_if_full(self.final)
 
-    def _add_frames(self, samples: Samples) -> None:
-        frames = make_frames(self.core, samples, self._line)
+    def _batch_size(self, late: int) -> int:
+        """About a chunk's worth of samples, at the latest pace."""
+        fitting = self.scroll.chunk_clocks / (self._sample_clocks + late)
+        # Some samples are still open after a batch, and their rows must be moved: so not too few.
+        return int(max(fitting, min(_FEW_SAMPLES, 2 * _FEW_SAMPLES * fitting), 1))
+
+    def _add_frames(self, frames: Frames) -> None:
         plan = self.trace_frames(frames)
         sheet = self.scroll.reserve(self.quiet)
         show_frames(sheet, frames, self._streams)
@@ -166,7 +177,7 @@ class Tracer(abc.ABC):
         while self.recent and self.recent[0].quiet < sheet.first_clock:
             self.recent.popleft()
         self.recent.append(Batch(self.samples, frames, plan, self.quiet))
-        self.samples += len(samples)
+        self.samples += len(frames.length)
 
     def _requests(self, load: State | None = None, first_word: int = 0) -> Iterator[Chunk]:
         """Write `load`, or else read the state from its word `first_word` on."""
@@ -217,7 +228,7 @@ class Tracer(abc.ABC):
     def _interrupt(self, action: Interrupt) -> Iterator[Chunk]:
         begin, before = self.quiet, self.state
         self.wait_until(begin)
-        self._add_frames(action.samples[:])
+        self._add_frames(make_frames(self.core, action.samples[:], self._line))
         reset = begin + action.after
         self._show_reset(reset)
         self.scroll.erase_from(reset + 1)

@@ -1,4 +1,4 @@
-// Narrower stand-ins for two parts of CXXRTL. cxxrtl_shortcuts.py puts them where they fit.
+// Narrower stand-ins for parts of CXXRTL. cxxrtl_shortcuts.py puts them where they fit.
 
 #include <cstdlib>
 
@@ -32,3 +32,26 @@ CXXRTL_ALWAYS_INLINE cxxrtl::value<High - Low + 1> chunk_slice(const cxxrtl::val
     using Part = cxxrtl::value<High - Low + 1>;
     return Part{whole.data[Low / 32] >> Low % 32 & Part::msb_mask};
 }
+
+// Signed arithmetic whose result fits a machine word. CXXRTL's branches on each operand's sign,
+// which no processor can predict, and carries from one 32-bit chunk to the next by hand.
+template <size_t Bits> CXXRTL_ALWAYS_INLINE uint64_t sign_extended(const cxxrtl::value<Bits> &from) {
+    const int spare = Bits < 64 ? 64 - Bits : 0;
+    const uint64_t word = from.data[0] | (Bits > 32 ? uint64_t{from.data[Bits > 32]} << 32 : 0);
+    return int64_t(word << spare) >> spare;
+}
+
+#define WORD_OPERATION(name, operation)                                                            \
+    template <size_t Bits, size_t A, size_t B>                                                     \
+    CXXRTL_ALWAYS_INLINE cxxrtl::value<Bits> name(const cxxrtl::value<A> &a,                       \
+                                                  const cxxrtl::value<B> &b) {                     \
+        const uint64_t word = sign_extended(a) operation sign_extended(b);                         \
+        cxxrtl::value<Bits> result;                                                                \
+        result.data[0] = word;                                                                     \
+        if (Bits > 32) result.data[Bits > 32] = word >> 32;                                        \
+        result.data[Bits > 32] &= result.msb_mask;                                                 \
+        return result;                                                                             \
+    }
+WORD_OPERATION(word_add_ss, +)
+WORD_OPERATION(word_sub_ss, -)
+WORD_OPERATION(word_mul_ss, *)

@@ -1,8 +1,10 @@
 """Rewrites Yosys's C++ so that it compiles and runs sooner. What no pattern fits stays as it is."""
 
 import re
+from collections.abc import Container
 
-_CHUNK_BITS = 32
+_CHUNK_BITS, _WORD_BITS = 32, 64
+_COMMIT = r"if \((\w+)\.commit\(observer\)\) changed = true;"
 
 
 def settles_in_one_pass(design: str) -> bool:
@@ -10,10 +12,10 @@ def settles_in_one_pass(design: str) -> bool:
 
 
 def with_shortcuts(design: str) -> str:
-    design = '#include "cxxrtl_shortcuts.h"\n' + _slice_chunks(design)
+    design = '#include "cxxrtl_shortcuts.h"\n' + _use_machine_words(_slice_chunks(design))
     if not settles_in_one_pass(design):
         return design  # It must know whether anything changed, to tell when it has settled.
-    return _commit_blindly(_drop_write_queues(design))
+    return _commit_blindly(_gather_registers(_drop_write_queues(design)))
 
 
 def split_off_eval(design: str) -> tuple[str, str]:
@@ -30,6 +32,39 @@ def _slice_chunks(design: str) -> str:
     return re.sub(r"(?<![\w.])(\w+(?:\.curr)?)\.slice<([\d,]+)>\(\)\.val\(\)", shorter, design)
 
 
+def _use_machine_words(design: str) -> str:
+    def quicker(call: re.Match[str]) -> str:
+        return f"word_{call[0]}" if int(call[1]) <= _WORD_BITS else call[0]
+
+    return re.sub(r"\b(?:add|sub|mul)_ss<(\d+)>", quicker, design)
+
+
+def _gather_registers(design: str) -> str:
+    """Put the inner registers in two structs, `curr` and `next`, so that one copy commits all."""
+    declaration = re.compile(r"^\twire(<\d+> (\w+);\n)", re.MULTILINE)
+    members = {name: member for member, name in declaration.findall(design)}
+    start = "struct p_design : public module {\n"
+    structs = "".join(f"\t\tvalue{member}" for member in members.values())
+    design = declaration.sub("", design).replace(
+        start, f"{start}\tstruct {{\n{structs}\t}} curr, next;\n"
+    )
+    design = design.replace(
+        "\t\tbool changed = false;\n", "\t\tbool changed = false;\n\t\tcurr = next;\n"
+    )
+    for pattern, replacement in (
+        (r"\b(\w+)\.(curr|next)\b", r"\2.\1"),
+        (r"\t(\w+) = wire<", r"\tcurr.\1 = next.\1 = value<"),
+        (_COMMIT, ""),
+    ):
+        design = _where_named(members, pattern, replacement, design)
+    return design
+
+
+def _where_named(names: Container[str], pattern: str, replacement: str, design: str) -> str:
+    """Replace the matches whose first group is one of `names`."""
+    return re.sub(pattern, lambda m: m.expand(replacement) if m[1] in names else m[0], design)
+
+
 def _drop_write_queues(design: str) -> str:
     writes = re.findall(r"\b(memory_\w+)\.update\(", design)
     if len(set(writes)) < len(writes):
@@ -43,8 +78,4 @@ def _drop_write_queues(design: str) -> str:
 def _commit_blindly(design: str) -> str:
     """Copy registers without asking whether they changed: those branches are often mispredicted."""
     registers = set(re.findall(r"wire<\d+> (\w+);", design))
-    return re.sub(
-        r"if \((\w+)\.commit\(observer\)\) changed = true;",
-        lambda line: f"{line[1]}.curr = {line[1]}.next;" if line[1] in registers else line[0],
-        design,
-    )
+    return _where_named(registers, _COMMIT, r"\1.curr = \1.next;", design)

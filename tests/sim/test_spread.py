@@ -8,11 +8,14 @@ import numpy as np
 import pytest
 
 from gateprop.golden.bench import stretches
+from gateprop.golden.choose_core import choose_core
+from gateprop.golden.network.front_end import FrontEnd, Scaling
 from gateprop.sim.drivers.by_name import start_driver
 from gateprop.sim.lockstep.compare import lockstep
 from gateprop.sim.lockstep.spread import spread_lockstep
 from gateprop.sim.lockstep.stress import stress_script
 from gateprop.workers import workers
+from tests.designs import make_network, random_state
 from tests.sim.test_lockstep import CORE, SAMPLES, STATE
 
 
@@ -46,6 +49,18 @@ def test_stretches_follow_loads_resets_and_bad_frames(opener):
     whole = lockstep(opener(), CORE, STATE, script)
     assert whole.saturations > 0
     assert facts(spread(opener, script, stretch_samples=11)) == facts(whole)
+
+
+def test_stretches_mind_the_delay_line_and_the_updates_that_wait():
+    front_end = FrontEnd(taps=3, code_bits=12, inputs=(Scaling(5, -1),))
+    core = choose_core(make_network(3, 1, front_end=front_end), interval=3, update_delay=2)
+    state, script = random_state(core.network), list(stress_script(core, 150, seed=1))
+    opener = start_driver("cxxrtl", core, state)
+    with workers(2, None, threads=True) as parallel:
+        cut = spread_lockstep(opener, core, state, script, stretch_samples=5, parallel=parallel)
+    whole = lockstep(opener(), core, state, script)
+    assert cut.cycles != whole.cycles
+    assert facts(cut) == facts(whole)
 
 
 def test_a_cluster_takes_stretches_too(opener):
