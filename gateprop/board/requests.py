@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gateprop.golden.bench.actions import Samples, TargetSource
 from gateprop.hdl.link.protocol import (
     BITS_A_BYTE,
     BLOCK_BYTES,
@@ -27,7 +28,7 @@ _RUN = re.compile(rb"(\x00{0,%d})(\x01{0,%d})" % (2**RUN_ZERO_BITS - 1, 2**RUN_V
 _FRAME_CLOCKS = 64  # Covers the pipelines that a frame and its reply pass through.
 _WORD_CLOCKS = 6  # Of the board's state machine, for a word that is written or read.
 # As plain numbers, which combine many times faster than flags do.
-_NARROW, _LEARN, _ANSWER = map(int, (SampleFlag.NARROW, SampleFlag.LEARN, SampleFlag.ANSWER))
+_SAMPLE, (_NARROW, _LEARN, _ANSWER, _DECIDED) = int(Command.SAMPLE), map(int, SampleFlag)
 
 
 class Request(NamedTuple):
@@ -36,6 +37,10 @@ class Request(NamedTuple):
     work: int  # The wire carries at most this many bytes while the board is busy with it.
     answered: bool = False  # Whether the host wants what the reply holds.
     repeatable: bool = False  # It changes nothing, so a lost answer can be asked for again.
+
+    @property
+    def teaches(self) -> bool:
+        return self.command & (_SAMPLE | _LEARN) == _SAMPLE | _LEARN
 
 
 class Block(NamedTuple):
@@ -56,6 +61,10 @@ class Requests:
         self._value_bytes, self._rate_bytes = link.value_bytes, link.rate_bytes
         self._answer_bytes = core.result_beats * link.beat_bytes + link.verdict_bytes
         self._gap = np.zeros(core.first_target - core.network.signals, np.int64)
+        # Behind a front end, the values on the wire do not show which inputs are zero.
+        self._zeros_show = not core.network.is_for_signals
+        self._table: np.ndarray | None = None
+        self._packed: dict[tuple[int, int], Request] = {}  # By row of that table, and flags.
         # A lone sample also pays for filling the core's pipeline. The link then takes a clock for
         # each value that goes in, and two for each beat that comes out.
         filling = max(core.latency - core.sample_clocks(learning=False), 0)
@@ -88,32 +97,28 @@ class Requests:
 
     def read(self, block: Block) -> Request:
         read = self._read(block.address, len(block.positions), block.word_bytes)
-        return read._replace(answered=True, repeatable=True)
+        return read._replace(repeatable=True)
 
     def settle(self) -> Request:
         """Any host request lands the updates that wait. To repeat it later would land others."""
-        return self._read(self._link.core.step_address, 1, self._link.register_bytes)
+        read = self._read(self._link.core.step_address, 1, self._link.register_bytes)
+        return read._replace(answered=False)
 
-    def sample(self, signals: np.ndarray, targets: np.ndarray | None, flags: int) -> Request:
-        """One that is learned from needs `at_rate`. The rest of it serves every epoch."""
-        values = signals if targets is None else np.concatenate([signals, self._gap, targets])
-        narrow, runs = pack_runs(values, self._value_bytes)
-        learning, answered = bool(flags & _LEARN), bool(flags & _ANSWER)
-        # Behind a front end, the values on the wire do not show which inputs are zero.
-        plain = not self._link.core.network.is_for_signals
-        nonzero = int(np.count_nonzero(signals)) if plain else None
-        clocks = self._sample_clocks(learning=learning, nonzero_inputs=nonzero)
-        request = self._request(
-            Command.SAMPLE | flags | _NARROW * narrow,
-            bytes(self._rate_bytes * learning) + runs,
-            self._around_sample + clocks,
-            self._answer_bytes * answered,
-        )
-        return request._replace(answered=True) if answered else request
-
-    def at_rate(self, sample: Request, rate: int) -> Request:
-        arguments = rate.to_bytes(self._rate_bytes) + sample.arguments[self._rate_bytes :]
-        return Request(sample.command, arguments, sample.work, sample.answered)
+    def samples(self, samples: Samples, answered: bool | np.ndarray) -> Iterator[Request]:
+        """A request for each sample. A table's rows are packed once, for all of its epochs."""
+        if samples.inputs is not self._table:
+            self._table, self._packed = samples.inputs, {}
+        each = samples[:]
+        decided = each.learn & (each.source == TargetSource.DECIDED)
+        all_flags = each.learn * _LEARN + decided * _DECIDED + answered * _ANSWER
+        columns = (np.asarray(column).tolist() for column in (each.order, all_flags, each.rate))
+        for row, flags, rate in zip(*columns, strict=True):
+            if (request := self._packed.get((row, flags))) is None:
+                request = self._packed[row, flags] = self._sample(each, row, flags)
+            if flags & _LEARN:
+                arguments = rate.to_bytes(self._rate_bytes) + request.arguments[self._rate_bytes :]
+                request = Request(request.command, arguments, request.work, request.answered)
+            yield request
 
     def answers(self, outputs: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
         """A row of bytes for each sample: what the board must answer it with."""
@@ -124,6 +129,22 @@ class Requests:
         said = _side_by_side(beats, core.network.layers[-1].output.width)
         verdict = _side_by_side(verdicts[:, None], link.verdict.width)
         return np.hstack([said.reshape(rows, core.result_beats * link.beat_bytes), verdict])
+
+    def _sample(self, samples: Samples, row: int, flags: int) -> Request:
+        """If it is learned from, its rate is still zero."""
+        network, learning = self._link.core.network, bool(flags & _LEARN)
+        values = signals = samples.inputs[row]
+        if learning and not (flags & _DECIDED or network.reconstruct):
+            assert samples.targets is not None
+            values = np.concatenate([signals, self._gap, samples.targets[row]])
+        narrow, runs = pack_runs(values, self._value_bytes)
+        nonzero = int(np.count_nonzero(signals)) if self._zeros_show else None
+        return self._request(
+            _SAMPLE | flags | _NARROW * narrow,
+            bytes(self._rate_bytes * learning) + runs,
+            self._around_sample + self._sample_clocks(learning=learning, nonzero_inputs=nonzero),
+            self._answer_bytes if flags & _ANSWER else 0,
+        )
 
     def _read(self, address: int, count: int, word_bytes: int) -> Request:
         clocks = self._before_block + count * (self._link.core.host_read_clocks + _WORD_CLOCKS)
@@ -137,7 +158,9 @@ class Requests:
     ) -> Request:
         clocks += _FRAME_CLOCKS + BYTE_CLOCKS * (HEADER.size + len(arguments))
         reply = answer_bytes + STATUS.size + CRC_BYTES + 1
-        return Request(command, arguments, -(-clocks // self._byte_clocks) + reply)
+        return Request(
+            command, arguments, -(-clocks // self._byte_clocks) + reply, bool(answer_bytes)
+        )
 
 
 def _side_by_side(values: np.ndarray, bits: int) -> np.ndarray:

@@ -13,18 +13,19 @@ from gateprop.board.link import Link
 from gateprop.board.ports import Port
 from gateprop.board.requests import Request, Requests, from_bytes
 from gateprop.errors import BoardMismatchError, InputError, LinkError
-from gateprop.golden.bench.actions import Samples, Settle, TargetSource
+from gateprop.golden.bench.actions import Samples, Settle
 from gateprop.golden.bench.replay import through_ports
 from gateprop.golden.choose_core import choose_core
 from gateprop.golden.network.shape import Network
 from gateprop.golden.network.state import State
-from gateprop.hdl.link.protocol import COUNTER_BITS, Identity, LinkConfig, SampleFlag
+from gateprop.hdl.link.protocol import COUNTER_BITS, Identity, LinkConfig
 from gateprop.model import Model
 from gateprop.options import CoreOptions, only
 from gateprop.progress import Progress, silent
 
 BLOCK_ROWS = 16_384  # For one `check_answers`, after which the wire stands still for a moment.
 _NOBODY = 0
+_TRAINING = "training on the board"
 
 
 class Session:
@@ -66,25 +67,19 @@ class Session:
 
     def learn(self, script: Iterable[Samples | Settle], total: int) -> int:
         """Send `total` samples to learn from, and any between them. Returns the mistakes."""
-        learned, before = 0, self.link.mistakes
+        sent, before = 0, self.link.mistakes
 
         def requests() -> Iterator[Request]:
-            nonlocal learned
-            table = None
-            packed: dict[tuple[int, int], Request] = {}
+            nonlocal sent
             for action in script:
                 if isinstance(action, Settle):
                     yield self._requests.settle()
                     continue
-                if action.inputs is not table:
-                    table, packed = action.inputs, {}
-                for request in self._requests_for(action[:], False, packed):
-                    learned += bool(request.command & SampleFlag.LEARN.value)
+                for request in self._requests.samples(action, answered=False):
+                    sent += request.teaches
                     yield request
 
-        self.link.exchange(
-            requests(), lambda _: self._progress("training on the board", learned, total)
-        )
+        self.link.exchange(requests(), lambda _: self._progress(_TRAINING, sent, total))
         return self.link.mistakes - before
 
     def check_answers(
@@ -99,7 +94,7 @@ class Session:
         is_row = np.array(samples.learn)  # The other samples only fill the delay line.
         learn = is_row.copy()
         learn[is_row] = rows.learn
-        heard = self.link.exchange(self._requests_for(replace(samples, learn=learn), is_row, {}))
+        heard = self.link.exchange(self._requests.samples(replace(samples, learn=learn), is_row))
 
         expected = self._requests.answers(outputs, self._verdicts(rows.inputs, sums, outputs))
         pairs = zip(heard, map(bytes, expected), strict=True)
@@ -118,26 +113,6 @@ class Session:
         if self.config.verdict.name == "result_score":
             return np.square(inputs - outputs).sum(axis=1)
         return sums[:, 0] >= 0 if sums.shape[1] == 1 else sums.argmax(axis=1)
-
-    def _requests_for(
-        self, samples: Samples, answered: bool | np.ndarray, packed: dict[tuple[int, int], Request]
-    ) -> Iterator[Request]:
-        """`samples` have an array in every field. `packed` keeps requests that may come again."""
-        learn = np.asarray(samples.learn)
-        decided = learn & (samples.source == TargetSource.DECIDED)
-        in_frame = learn & ~decided & (not self.config.core.network.reconstruct)
-        flags = learn * SampleFlag.LEARN + decided * SampleFlag.DECIDED
-        columns = (samples.order, flags + answered * SampleFlag.ANSWER.value, learn, in_frame)
-        each = (np.asarray(column).tolist() for column in (*columns, samples.rate))
-        for row, flags, learning, has_targets, rate in zip(*each, strict=True):
-            if (request := packed.get((row, flags))) is None:
-                targets = (
-                    samples.targets[row] if has_targets and samples.targets is not None else None
-                )
-                request = packed[row, flags] = self._requests.sample(
-                    samples.inputs[row], targets, flags
-                )
-            yield self._requests.at_rate(request, rate) if learning else request
 
     def _exchange(
         self, activity: str, requests: Iterable[Request], total: int
