@@ -63,6 +63,14 @@ def check_outputs(*outputs: tuple[PathLike | None, Kind], inputs: Iterable[objec
             )
 
 
+def picture_format(path: PathLike) -> str:
+    """The format that a picture's name asks for."""
+    kind = Path(path).suffix.lower()[1:]
+    if kind not in ("png", "svg", "pdf"):
+        raise InputError(f"a picture's name ends in one of .png, .svg, .pdf, unlike {path}")
+    return kind
+
+
 def check_folder(
     folder: PathLike | None, names: Iterable[PathLike], inputs: Iterable[object] = ()
 ) -> None:

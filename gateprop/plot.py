@@ -8,16 +8,16 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
+from gateprop.adapting.error_plot import draw_tracking as tracking
 from gateprop.data import Dataset, Examples, Source
 from gateprop.errors import InputError
-from gateprop.files import PICTURE, PathLike, check_outputs, write_files
+from gateprop.files import PICTURE, PathLike, check_outputs, picture_format, write_files
 from gateprop.model import Model
 from gateprop.report.clock_chart import draw_timeline, read_timeline
 from gateprop.report.curves import draw_curve as curve
 from gateprop.report.curves import use_log_scale as log_scale
 from gateprop.report.regions import draw_moments, draw_regions
 from gateprop.report.style import BLUE, GREEN, INK, MUTED, ORANGE, PALE, RED, canvas, styled
-from gateprop.report.tracking import draw_tracking as tracking
 from gateprop.training import as_dataset
 from gateprop.verification import Verification
 
@@ -37,20 +37,17 @@ __all__ = [
     "timeline",
     "tracking",
 ]
-_FORMATS = (".png", ".svg", ".pdf")
 
 
 @contextlib.contextmanager
 def figure(path: PathLike, height: float = 3.5) -> Iterator[Figure]:
     """A figure in the report's style, `height` inches high. It is saved when the block ends."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in _FORMATS:
-        raise InputError(f"a picture's name ends in one of {', '.join(_FORMATS)}, unlike {path}")
+    kind = picture_format(path)
     check_outputs((path, PICTURE))
     content = io.BytesIO()
     with styled():
         yield (drawn := canvas(height))
-        drawn.savefig(content, format=suffix[1:])
+        drawn.savefig(content, format=kind)
     write_files({Path(path): content.getvalue()})
 
 

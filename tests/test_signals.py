@@ -203,7 +203,7 @@ def test_the_two_commands(cli, tmp_path, monkeypatch):
         (("--freeze", 2), "0 to 1 layers"),
         (("--rate", 100), "rate must be below"),
         (("--fault-score", 1), "is for --task reconstruct"),
-        (("--plot", "plot.txt"), "ends in .png"),
+        (("--plot", "plot.txt"), "ends in one of .png"),
     ]:
         status, out, err = cli(*command.split(), *wrong)
         assert (status, out, err.count("\n")) == (2, "", 1)

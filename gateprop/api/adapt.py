@@ -1,32 +1,21 @@
 """`adapt`: follow a recording in time order, and check that simulated hardware does the same."""
 
-import contextlib
-import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from pathlib import Path
-from typing import IO, Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from gateprop.adapting.adaptation import Adaptation
 from gateprop.adapting.follower import Followed, Follower, FollowingOptions
-from gateprop.adapting.loop_health import Health
+from gateprop.adapting.outputs import Excerpts, Outputs
 from gateprop.data import Source
-from gateprop.data.notes import warn
-from gateprop.errors import InputError
-from gateprop.files import ANSWERS, MODEL, PICTURE, PathLike, check_outputs, write_files
+from gateprop.files import PathLike
 from gateprop.golden.bench.actions import Action, Load, ReadBack, Stalls
 from gateprop.model import Model, as_model
-from gateprop.printing import answer_lines
 from gateprop.progress import Progress, silent
 from gateprop.verification import Verification, affordable_samples
 from gateprop.verification import check as check_in_lockstep
-
-_PICTURE_KINDS = ("png", "svg", "pdf")
-
-Excerpts = Callable[[int | None], Iterator[Followed]]  # Takes the most rows in each.
 
 
 def adapt(
@@ -60,58 +49,6 @@ def adapt(
         return None
 
     return outputs.fill(follower, follow, progress)
-
-
-class Outputs:
-    """Where the results of following a recording go. The places are checked at once."""
-
-    def __init__(
-        self,
-        model: Model | PathLike,
-        data: Source,
-        output: PathLike | None,
-        answers: PathLike | Callable[[np.ndarray], None] | None,
-        plot: PathLike | None,
-    ) -> None:
-        self._original, self._output, self._answers = model, output, answers
-        self._file, self._plot = None if callable(answers) else answers, _plot_file(plot, output)
-        check_outputs((output, MODEL), (self._file, ANSWERS), (self._plot, PICTURE), inputs=[data])
-
-    def fill(
-        self,
-        follower: Follower,
-        follow: Callable[[Excerpts], Verification | None],
-        progress: Progress,
-    ) -> Adaptation:
-        """`follow` must go through all the excerpts. Files are written unless it finds a fault."""
-        digits = follower.model.encoding.answer_digits
-
-        def excerpts(most_rows: int | None) -> Iterator[Followed]:
-            for followed in follower.follow(most_rows):
-                progress("adapting", follower.errors.sums.rows, None)
-                if callable(self._answers):
-                    self._answers(followed.answers)
-                elif self._answers is not None:
-                    text = "\n".join(answer_lines(followed.answers.tolist(), digits))
-                    lines.write(f"{text}\n".encode())
-                yield followed
-
-        with tempfile.TemporaryFile() as lines:
-            verification = follow(excerpts)
-            done = replace(Adaptation.of(follower), verification=verification)
-            if done.passed:
-                lines.seek(0)
-                done = _write(done, self._original, self._output, {self._file: lines}, self._plot)
-        warn(done.notes)
-        return done
-
-
-def _plot_file(plot: PathLike | None, output: PathLike | None) -> Path | None:
-    if plot is None:
-        return None if output is None else Path(f"{str(output).removesuffix('.safetensors')}.png")
-    if Path(plot).suffix[1:].lower() not in _PICTURE_KINDS:
-        raise InputError(f"a plot's name ends in .{', .'.join(_PICTURE_KINDS)}; {plot} does not")
-    return Path(plot)
 
 
 def _follow_checked(
@@ -169,26 +106,3 @@ def _start_and_end(excerpts: Iterable[Followed], rows: int) -> list[Followed | L
             end.popleft()
             has_gap = True
     return [*start, *([Load(end[0].before)] if has_gap else []), *end]
-
-
-def _write(
-    done: Adaptation,
-    original: Model | PathLike,
-    output: PathLike | None,
-    answers: dict[PathLike | None, IO[bytes]],
-    plot: Path | None,
-) -> Adaptation:
-    files: dict[PathLike | None, Any] = {output: done.model.to_bytes(), **answers}
-    if plot is not None:
-        from gateprop.report.tracking import tracking_picture  # Matplotlib is slow to import.
-
-        files[plot] = tracking_picture(done, plot.suffix[1:].lower())
-    with contextlib.suppress(OSError, TypeError):  # There may be no file to compare.
-        if done.health is not Health.TRACKING and Path(output).samefile(original):  # type: ignore[arg-type]
-            del files[output]
-            done = replace(
-                done, notes=(*done.notes, f"kept {output} as it was, as the loop failed")
-            )
-    written = {Path(path): content for path, content in files.items() if path is not None}
-    write_files(written)
-    return replace(done, files=tuple(written))

@@ -8,7 +8,7 @@ import numpy as np
 
 from gateprop.adapting.adaptation import Adaptation
 from gateprop.adapting.follower import Follower, set_up_to_follow
-from gateprop.api.adapt import Excerpts, Outputs
+from gateprop.adapting.outputs import Excerpts, Outputs
 from gateprop.board.connection import PortOptions, Traffic, connect
 from gateprop.board.ports import Port
 from gateprop.board.session import BLOCK_ROWS

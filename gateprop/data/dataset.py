@@ -8,31 +8,21 @@ import numpy as np
 from gateprop.data import recordings, roles
 from gateprop.data.column_choice import (
     choose_columns,
-    column_names,
     filled_columns,
-    with_targets_apart,
-)
-from gateprop.data.columns import (
-    Signal,
-    TargetColumn,
 )
 from gateprop.data.encoder import Encoded, encode_inputs
 from gateprop.data.encoding import Encoding
 from gateprop.data.examples import Examples
 from gateprop.data.fitting import fit_encoding
+from gateprop.data.labelled import Labelled, as_known, as_new
 from gateprop.data.matching import Places, hints_for, match_columns
 from gateprop.data.notes import Remark
-from gateprop.data.percentages import as_fractions, as_trained
+from gateprop.data.percentages import as_trained
 from gateprop.data.sources import Source, read_source
 from gateprop.data.split import split_rows
 from gateprop.data.table import Table
 from gateprop.data.targets import (
-    choose_task,
-    class_codes,
     encode_targets,
-    fit_labels,
-    labelled_rows,
-    screened,
     wild_rows,
 )
 from gateprop.data.wording import counted
@@ -85,73 +75,45 @@ def load_dataset(
         raise InputError(f"holdout must be at least 0 and less than 1, not {holdout}")
     hints = hints_for(encoding, target, drop, keep, categorical, header=header, decimal=decimal)
     table, test_table = read_source(source, hints)
-    notes = list(table.notes)
     chosen, dropped = table.find(() if target is None else target), table.find(drop)
-    kept = table.find(keep)
+    kept, fitting = table.find(keep), encoding is None
     if encoding is None:
         coded = table.find(categorical)
         places = choose_columns(
             table, chosen, dropped, [*kept, *coded], task=task, windowed=taps is not None
         )
-        own_past = places.inputs == places.targets
-        if own_past:
-            table, places = with_targets_apart(table, places)
-        if (
-            classes is not None
-            or {*coded} & {*places.targets}
-            or (task is None and {*table.categorical} & {*places.targets})
-        ):
-            task = "classify"
-        coded = [at for at in {*coded, *table.categorical} if at in places.inputs]
-        table = table.with_columns({at: table.words(at) for at in coded})
-        table = as_fractions(table, [*places.inputs, *places.targets])
-        signal = recordings.describe_signal(taps, lag, task, raw=raw_inputs, own_past=own_past)
+        signal = recordings.describe_signal(taps, lag, task, places, raw=raw_inputs)
+        given = as_new(table, places, signal, task, classes, coded)
     else:
-        places = match_columns(table, encoding, need_targets=True, targets=chosen, dropped=dropped)
-        table, signal = as_trained(table, places, encoding), encoding.signal
-        recordings.refuse_changes(signal, taps, lag, raw=raw_inputs)
-    rows, unlabelled = _example_rows(table, places, signal)
-    notes += [*places.notes, *unlabelled]
-
-    names = column_names(table, places.targets)
-    targets: Sequence[TargetColumn] = []
-    if encoding is not None:
-        task, targets = encoding.task, encoding.target_columns
-        suspect = screened(places.targets, encoding)
-    else:
-        task, guess = choose_task(table, places.targets, task)
-        notes += guess
-        suspect = list(places.targets) if task == "regress" else []
-        if task != "regress":
-            targets = [fit_labels(table, at, names[at], task, classes) for at in places.targets]
-    codes = class_codes(table, places.targets, targets)
+        recordings.refuse_changes(encoding.signal, taps, lag, raw=raw_inputs)
+        given = as_known(table, encoding, chosen, dropped)
+    table, places, signal, notes = given.table, given.places, given.signal, list(given.notes)
 
     own_test = test is not None or (test_table is not None and holdout > 0)
-    windowed = bool(signal and signal.taps > 1) or taps is not None
-    truth_table = not (own_test or signal) and roles.is_truth_table(table, places.inputs, rows)
-    train, held = rows, rows[:0]
+    truth_table = not (own_test or signal) and roles.is_truth_table(
+        table, places.inputs, given.rows
+    )
+    train, held = given.rows, given.rows[:0]
     if holdout and not own_test and not truth_table:
-        train, held, remarks = _hold_out(table, places, rows, codes, holdout, windowed or series)
+        in_windows = taps is not None or bool(signal and signal.taps > 1)
+        train, held, remarks = _hold_out(given, holdout, in_windows or series)
         notes += remarks
     # Leaving these out after the split keeps every other row where it would be without them.
-    is_wild, remarks = wild_rows(table, [at for at in suspect if at not in kept])
+    is_wild, remarks = wild_rows(table, [at for at in given.screened if at not in kept])
     train, held = train[~is_wild[train]], held[~is_wild[held]]
     notes += remarks
 
-    fitted = encoding is None
     if encoding is None:
         places = filled_columns(table, places, train)
-        encoding, remarks = fit_encoding(
-            table, places, train, task, targets, codes, kept=kept, bipolar=bipolar, signal=signal
-        )
+        encoding, remarks = fit_encoding(given, places, train, kept=kept, bipolar=bipolar)
         notes += [*places.notes, *remarks]
         if signal:
             encoding, is_wild = recordings.for_live_samples(table, places, train, encoding, signal)
             train, held = (part[~is_wild[part + signal.lag]] for part in (train, held))
 
-    examples, encoded = _encode(table, places, encoding, codes, np.r_[train, held])
+    examples, encoded = _encode(table, places, encoding, given.codes, np.r_[train, held])
     notes += encoded.notes
-    if not fitted:
+    if not fitting:
         notes += [*encoded.unseen, *map(Remark, encoded.strays)]
     learned, tested = examples.take(slice(len(train))), examples.take(slice(len(train), None))
     if test is not None:
@@ -159,7 +121,7 @@ def load_dataset(
         test_table = read_source(test, hints, for_testing=True)[0]
     if own_test and test_table is not None:
         # A fitted encoding remembers where the user's choices were; a given one may not.
-        tested, remarks = _encode_test(test_table, encoding, *([] if fitted else [target, drop]))
+        tested, remarks = _encode_test(test_table, encoding, *([] if fitting else [target, drop]))
         notes += [f"test rows: {remark}" for remark in remarks]
     tested = learned if truth_table else tested
     return Dataset(table.origin, encoding, learned, tested, truth_table, (*notes,), train)
@@ -191,28 +153,13 @@ def load_inputs(
     return inputs, (*table.notes, *notes, *unseen, *strays)
 
 
-def _example_rows(
-    table: Table, places: Places, signal: Signal | None
-) -> tuple[np.ndarray, list[str]]:
-    """The rows whose targets can be learned, and a note on those that have none."""
-    if signal:
-        recordings.check_signals(table, places.inputs, signal)
-    rows, notes = labelled_rows(table, places.targets)
-    return recordings.with_whole_window(table, rows, signal) if signal else rows, notes
-
-
 def _hold_out(
-    table: Table,
-    places: Places,
-    rows: np.ndarray,
-    codes: np.ndarray,
-    holdout: float,
-    series: bool | None,
+    given: Labelled, holdout: float, series: bool | None
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    direction, sign = roles.series_direction(table, places.targets)
+    direction, sign = roles.series_direction(given.table, given.places.targets)
     if series is not None:
         direction = (direction or 1) if series else 0
-    train, held, notes = split_rows(rows, holdout, codes, direction)
+    train, held, notes = split_rows(given.rows, holdout, given.codes, direction)
     if direction and series is None:
         notes.append(f"held out the latest {counted(len(held), 'row')}, as {sign}")
     return train, held, notes
@@ -237,12 +184,8 @@ def _encode(
 def _encode_test(
     table: Table, encoding: Encoding, target: Selection | None = None, drop: Selection | None = None
 ) -> tuple[Examples, list[str]]:
-    chosen, dropped = table.find(target or ()), table.find(drop or ())
-    places = match_columns(table, encoding, need_targets=True, targets=chosen, dropped=dropped)
-    table = as_trained(table, places, encoding)
-    rows, unlabelled = _example_rows(table, places, encoding.signal)
-    is_wild, far = wild_rows(table, screened(places.targets, encoding))
-    rows = rows[~is_wild[rows]]
-    codes = class_codes(table, places.targets, encoding.target_columns)
-    examples, encoded = _encode(table, places, encoding, codes, rows)
-    return examples, [*table.notes, *unlabelled, *far, *encoded.notes, *encoded.unseen]
+    given = as_known(table, encoding, table.find(target or ()), table.find(drop or ()))
+    is_wild, far = wild_rows(given.table, given.screened)
+    rows = given.rows[~is_wild[given.rows]]
+    examples, encoded = _encode(given.table, given.places, encoding, given.codes, rows)
+    return examples, [*given.notes, *far, *encoded.notes, *encoded.unseen]

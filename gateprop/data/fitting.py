@@ -1,33 +1,26 @@
 """Fits an `Encoding` to a table's training rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 
 from gateprop.data import wild
 from gateprop.data.column_choice import column_names
-from gateprop.data.columns import Column, LabelColumn, Signal, TargetColumn, UnusedColumn
+from gateprop.data.columns import Column, LabelColumn, UnusedColumn
 from gateprop.data.encoding import Encoding
 from gateprop.data.inputs import fit_inputs
+from gateprop.data.labelled import Labelled
 from gateprop.data.matching import Places
 from gateprop.data.scaling import fit_scaling
-from gateprop.data.table import Table
 from gateprop.data.targets import fit_values
 
 
 def fit_encoding(
-    table: Table,
-    places: Places,
-    rows: np.ndarray,
-    task: str,
-    labels: Sequence[TargetColumn],
-    codes: np.ndarray,
-    *,
-    kept: Collection[int],
-    bipolar: bool,
-    signal: Signal | None,
+    given: Labelled, places: Places, rows: np.ndarray, *, kept: Collection[int], bipolar: bool
 ) -> tuple[Encoding, list[str]]:
-    """The encoding, and notes. `labels` and `codes` are those of classified targets, if any."""
+    """The encoding of the columns at `places` in the training `rows`, and notes."""
+    table, task, signal = given.table, given.task, given.signal
+    labels, codes = given.labels, given.codes
     names, rows, targets = column_names(table, places.targets), np.sort(rows), labels
     if task == "regress":
         targets = [fit_values(table, at, names[at], rows, at in kept) for at in places.targets]

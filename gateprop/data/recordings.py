@@ -19,12 +19,14 @@ from gateprop.golden.network.front_end import windows
 LARGEST_CODE = 1 << 23  # Less any offset, that is still exact in the float32 of an input.
 _MOST_LEVELS = 16  # As many as one axis of 256-QAM has.
 _ROWS_A_LEVEL = 10
+_NO_GAPS = "a signal cannot have a gap: fill it, or cut the recording there"
 
 
 def describe_signal(
-    taps: int | None, lag: int | None, task: str | None, *, raw: bool, own_past: bool
+    taps: int | None, lag: int | None, task: str | None, places: Places, *, raw: bool
 ) -> Signal | None:
     """`None` for a plain table."""
+    own_past = places.inputs == places.targets
     if lag and taps is None:
         raise InputError("--lag counts back within a window, so it needs --taps")
     if lag and (own_past or task == "reconstruct"):
@@ -48,12 +50,16 @@ def check_signals(table: Table, places: Sequence[int], signal: Signal) -> None:
         return
     if signal.taps > 1 and roles.series_direction(table, ())[0] < 0:
         raise InputError(f"{table.origin} runs backward in time: put its earliest row first")
+    if len(table.columns) == 1 and table.lines is not None and len(steps := np.diff(table.lines)):
+        # With one column, an empty line is how a missing value is saved.
+        for row in np.flatnonzero(steps > steps.min())[:1].tolist():
+            raise InputError(f"{table.origin}, row {table.row_number(row) + 1}: {_NO_GAPS}")
     for place in places:
         cells = table[place]
         if signal.raw_inputs or not isinstance(cells, Words):
             cells = table.numbers(place)[:]
             for row in np.flatnonzero(is_missing(cells))[:1].tolist():
-                raise table.error(row, place, "a signal cannot have a gap: fill it, or cut there")
+                raise table.error(row, place, _NO_GAPS)
         if signal.raw_inputs and not isinstance(cells, Words):
             for row in np.flatnonzero(~_are_codes(cells))[:1].tolist():
                 wanted = f"whole numbers within +-{LARGEST_CODE:,}"

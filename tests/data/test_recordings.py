@@ -89,6 +89,12 @@ def test_a_recording_that_runs_backward_is_refused(tmp_path):
         load_dataset(tmp_path / "newest_first.csv", taps=2)
 
 
+def test_an_empty_line_in_a_lone_signal_is_a_gap(tmp_path):
+    (path := tmp_path / "lone.csv").write_text("level\n1.5\n2.5\n\n4.5\n5.5\n")
+    with pytest.raises(InputError, match="row 4: a signal cannot have a gap"):
+        load_dataset(path, taps=2)
+
+
 def excerpted(source, encoding, rows=97):
     parts = list(Recording(source, encoding, need_targets=True).excerpts(rows))
     assert [part.first_row for part in parts] == [0, *np.cumsum(list(map(len, parts)))[:-1]]
