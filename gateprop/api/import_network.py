@@ -14,9 +14,9 @@ from gateprop.errors import InputError
 from gateprop.files import MODEL, PathLike, check_outputs
 from gateprop.importing.agreement import Agreement, compare
 from gateprop.importing.conversion import Choices, convert
+from gateprop.importing.network_kinds import read_network
 from gateprop.importing.original import Original
 from gateprop.importing.sample import Sample, random_sample, read_sample
-from gateprop.importing.sources import read_network
 from gateprop.importing.task import check_task, guess_task
 from gateprop.model import Model
 from gateprop.options import Columns, native
