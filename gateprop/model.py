@@ -133,7 +133,8 @@ class Model:
 
     def core(self, lanes: int | None = None, **options: Any) -> Architecture:
         """Hardware for this model. `options` are the others of `CoreOptions`."""
-        return choose_core(self.network, **options | only(CoreOptions, {"lanes": lanes} | options))
+        options |= only(CoreOptions, {"lanes": lanes} | options)
+        return choose_core(self.network, weights=self.state.weights, **options)
 
     def for_core(self, core: Architecture) -> "Model":
         """The model as it goes on learning in `core`: with its delay, and at a rate to suit."""

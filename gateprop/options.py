@@ -164,6 +164,8 @@ class CoreKindOptions(TypedDict, total=False):
     deltas: Annotated[str | None, Option(
         "powers of two need no multiplier (default: those, if updates land late)",
         choices=("exact", "power-of-two"))]
+    constant_weights: Annotated[bool, Option(
+        "turn layers that do not learn into the pipelined core's shifts and adds", default=False)]
 
 
 class CoreOptions(CoreKindOptions, total=False):

@@ -119,6 +119,7 @@ def prepare(
             raise InputError(f"a model that goes on training keeps its {min(fixed_already)}")
         changes = {name: value for name, value in choices.items() if value is not None}
         # Training rows are healthy ones, however they score at first.
+        model = resumed_with(model, changes.get("freeze"))
         model = model.for_core(model.core(**hardware)) if hardware else model
         model = resumed_with(model, **changes).with_fault_score(0)
         dataset = as_dataset(data, encoding=model.encoding, **only(DataOptions, options))
@@ -132,7 +133,12 @@ def prepare(
 
     recipe = Recipe(**choices)
     dataset = as_dataset(data, bipolar=recipe.bipolar, **only(DataOptions, options))
+    # Constant weights lengthen the delay by their adders, which are not known before the weights.
+    has_constants = hardware.pop("constant_weights", False)
+    hardware = {"core": "pipelined"} | hardware if has_constants else hardware
     model, real = first_model(dataset, choices, hardware, rehearse=rehearse)
+    if has_constants:
+        model = model.for_core(model.core(constant_weights=True, **hardware))
     return Start(model=model, dataset=dataset, real_weights=real, fault_score=fault_score)
 
 

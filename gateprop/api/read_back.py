@@ -27,21 +27,26 @@ def read_back(
 
     `dump` has all weights, then the seed and the step, as 32-bit words in the order of the C
     header's `read_state`: numbers, or a file of them in hex, decimal or little-endian binary.
+    A core with constant weights leaves out the frozen layers.
     """
     check_outputs((output, MODEL), inputs=[dump])
     model = as_model(model)
     count = model.network.weight_count + 2
+    frozen = [matrix.ravel() for matrix in model.state.weights[: model.network.frozen]]
+    stored = count - sum(map(len, frozen))  # By a core with constant weights.
     if isinstance(dump, str | os.PathLike):
-        origin, words = os.fspath(dump), _read_words(Path(dump), count)
+        origin, words = os.fspath(dump), _read_words(Path(dump), count, stored)
     else:
         origin, words = "the dump", np.asarray(dump)
-    if words.shape != (count,):
+    if words.shape not in ((count,), (stored,)):
         raise InputError(
             f"{origin} has {words.size:,} words, but a {model.network} network needs a list of "
             f"{count:,}: its weights, the seed and the step"
         )
     if words.dtype.kind not in "iu" or words.min() < -(2**31) or words.max() >= 2**32:
         raise InputError(f"{origin} has numbers that are not 32-bit words")
+    if len(words) < count:
+        words = np.concatenate([*frozen, words.astype(np.int64)])
     try:
         model = model.with_state(model.core().state_from_words(words))
     except InputError as error:
@@ -51,7 +56,7 @@ def read_back(
     return model
 
 
-def _read_words(path: Path, count: int) -> np.ndarray:
+def _read_words(path: Path, count: int, stored: int) -> np.ndarray:
     limit = count * _MOST_BYTES_A_WORD + _SPARE_BYTES
     try:
         with path.open("rb") as file:
@@ -63,7 +68,7 @@ def _read_words(path: Path, count: int) -> np.ndarray:
     # Sign extension fills a weight's top byte with one of two that no UTF-8 text has.
     if b"\0" not in content and b"\xff" not in content:
         return _parse(path, content.decode("utf-8-sig", "replace"))
-    if len(content) != 4 * count:
+    if len(content) not in (4 * count, 4 * stored):
         raise InputError(
             f"{path} is neither UTF-8 text nor the {4 * count:,} bytes of a binary dump"
         )

@@ -108,7 +108,7 @@ def synth(
     inputs = [model, data]
     check_folder(output, folder_files(seeds), inputs)
     model, target = as_model(model), find_device(device)
-    fitter = Fitter(model.network, target)
+    fitter = Fitter(model.network, target, weights=model.state.weights)
     core = fitter.fit(only(CoreOptions, options))
     # Whatever can fail at once must not wait for the minutes that the tools take.
     for tool in ("yosys", target.family.placer):

@@ -20,6 +20,7 @@ from gateprop.fpga.placement import Placement
 from gateprop.fpga.resources import Resources
 from gateprop.fpga.tools import find_tool, run_tool
 from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.network.state import Weights
 from gateprop.hdl.board.logic import BoardDesign
 from gateprop.hdl.board.top import DESIGN_MODULE, PLL_MODULE, BoardTop
 from gateprop.hdl.emit.verilog import to_verilog
@@ -91,14 +92,15 @@ def build(
     family = find_device(board.device).family
     check_folder(output, [_TOP + family.bitstream_suffix, _VERILOG, _LOG], inputs=[model])
     model, needs = set_up_to_follow(as_model(model), only(AdaptOptions, options))
-    core = board_core(model.network, board, **only(CoreOptions, options) | needs)
+    weights = model.state.weights
+    core = board_core(model.network, board, weights, **only(CoreOptions, options) | needs)
     for tool in ("yosys", family.placer, family.packer):
         find_tool(tool)
 
     reached = tried = None
     for wanted in board.clocks_mhz if mhz is None else (mhz,):
         with tempfile.TemporaryDirectory(prefix="gateprop-") as folder:
-            attempt = _Attempt(core, board, wanted, Path(folder), progress)
+            attempt = _Attempt(core, weights, board, wanted, Path(folder), progress)
             clocks = bit_clocks(attempt.pll.mhz, baud)
             if clocks is None or (reached and reached < _WITHIN_LUCK * attempt.pll.mhz):
                 continue
@@ -131,10 +133,16 @@ class _Attempt:
     """A build at one clock. amaranth-boards gives the pins, and the tools' part and package."""
 
     def __init__(
-        self, core: Architecture, board: Board, mhz: float, folder: Path, progress: Progress
+        self,
+        core: Architecture,
+        weights: Weights,
+        board: Board,
+        mhz: float,
+        folder: Path,
+        progress: Progress,
     ) -> None:
         self._core, self._folder, self._progress = core, folder, progress
-        self._fitter = board_fitter(core.network, board)
+        self._fitter = board_fitter(core.network, board, weights)
         self._device = find_device(board.device)
         try:
             platform = pkgutil.resolve_name(board.platform)()

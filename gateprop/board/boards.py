@@ -12,6 +12,7 @@ from gateprop.fpga.resources import Resources
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.choose_core import choose_core
 from gateprop.golden.network.shape import Network
+from gateprop.golden.network.state import Weights
 from gateprop.hdl.board.top import Pins
 from gateprop.hdl.inventory import Inventory, Memory
 from gateprop.hdl.link.framing import ITEM_BITS
@@ -69,18 +70,21 @@ def find_board(board: Board | str) -> Board:
     return BOARDS[board.lower()]
 
 
-def board_fitter(network: Network, board: Board) -> Fitter:
+def board_fitter(network: Network, board: Board, weights: Weights = ()) -> Fitter:
     """It leaves room for the link, and its advice names other boards."""
     device = find_device(board.device)
     buffer = Memory(LinkConfig(choose_core(network), bit_clocks=1).buffer_depth, ITEM_BITS)
     link = _LINK_LOGIC + estimate(Inventory(memories=(buffer,)), device.family)
     others = {f"--board {name}": find_device(BOARDS[name].device) for name in _ADVISED}
-    return Fitter(network, device, link, others)
+    return Fitter(network, device, link, others, weights)
 
 
-def board_core(network: Network, board: Board, **options: Unpack[CoreOptions]) -> Architecture:
+def board_core(
+    network: Network, board: Board, weights: Weights = (), **options: Unpack[CoreOptions]
+) -> Architecture:
     """If its size is left open: the usual one, or as near as fits. The wire is slower anyway."""
-    fitter, usual = board_fitter(network, board), choose_core(network, **options)
+    fitter = board_fitter(network, board, weights)
+    usual = choose_core(network, weights=weights, **options)
     fastest, size = fitter.fit(options), usual.size_option
     if dense_clocks(fastest) < dense_clocks(usual):
         with contextlib.suppress(DoesNotFitError):

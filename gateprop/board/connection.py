@@ -71,7 +71,10 @@ def connect(
     with contextlib.ExitStack() as stack:
         if port == SIMULATED:
             design |= needs or {}
-            core = board_core(model.network, board, **design) if board else model.core(**design)
+            if board:
+                core = board_core(model.network, board, model.state.weights, **design)
+            else:
+                core = model.core(**design)
             progress("building the simulator", 0, None)
             port = SimulatedPort(LinkConfig(core, QUICK_BIT_CLOCKS), baud)
             stack.callback(port.close)

@@ -139,4 +139,6 @@ def _matching(identity: bytes, network: Network, port: str) -> LinkConfig:
             if core.identity == told.fingerprint:
                 return LinkConfig(core, told.bit_clocks)
         built = "for other hidden layers, number formats or training options than this model's"
+        if told.options.get("constant_weights"):
+            built = "with other constant weights than this model's, or for other layers or formats"
     raise LinkError(f"the bitstream on {port} was built {built}: run `gateprop board build` again")

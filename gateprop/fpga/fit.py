@@ -12,6 +12,7 @@ from gateprop.fpga.resources import RESOURCE_NAMES, Resources
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.choose_core import choose_core
 from gateprop.golden.network.shape import Network
+from gateprop.golden.network.state import Weights
 from gateprop.hdl.build_core import inventory_of
 from gateprop.options import CoreKindOptions
 
@@ -35,6 +36,7 @@ class Fitter:
     beside: Resources = field(default_factory=Resources)
     # The devices that advice may name, by the option that chooses each.
     others: Mapping[str, Device] = field(default_factory=_device_choices)
+    weights: Weights = field(default=(), compare=False)  # Constant ones decide the size.
 
     def fit(self, options: Options) -> Architecture:
         """The core of these `CoreOptions`. If they leave its size open, the fastest that fits.
@@ -58,15 +60,18 @@ class Fitter:
     def _needs(self, core: Architecture) -> Resources:
         return estimate(inventory_of(core), self.device.family) + self.beside
 
+    def _core(self, options: Options) -> Architecture:
+        return choose_core(self.network, weights=self.weights, **options)
+
     def _build(self, options: Options) -> Architecture:
-        core, capacity = choose_core(self.network, **options), self.device.capacity
+        core, capacity = self._core(options), self.device.capacity
         if capacity.spram and self._needs(core).ram > capacity.ram:
             with contextlib.suppress(InputError):  # Not every kind of core has such banks.
-                return choose_core(self.network, **{**options, "single_port": True})
+                return self._core({**options, "single_port": True})
         return core
 
     def _every_size(self, options: Options) -> Iterator[Architecture]:
-        core = choose_core(self.network, **options)
+        core = self._core(options)
         for size in core.sizes:
             with contextlib.suppress(InputError):  # Another option may rule a size out.
                 yield self._build({**options, core.size_option: size})

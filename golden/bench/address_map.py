@@ -4,12 +4,15 @@ from functools import cached_property
 
 import numpy as np
 
+from gateprop.errors import InputError
 from gateprop.golden.network.layers import Stage
 from gateprop.golden.network.shape import Network
 from gateprop.golden.network.state import State, flatten, unflatten
 from gateprop.golden.numbers.formats import index_bits
 
 HOST_DATA_BITS = 32
+
+Constants = tuple[tuple[tuple[int, ...], ...], ...]  # Raw weights, by matrix, row and neuron.
 
 
 class AddressMap:
@@ -20,6 +23,12 @@ class AddressMap:
     """
 
     network: Network
+    constants: Constants = ()  # The first matrices, if they are built into the logic.
+
+    @property
+    def stored_matrices(self) -> tuple[Stage, ...]:
+        """Those that are not constants. No others have addresses."""
+        return self.network.matrices[len(self.constants) :]
 
     @property
     def bank_count(self) -> int:
@@ -28,7 +37,7 @@ class AddressMap:
 
     def groups(self, stage: Stage) -> int:
         """How many of a layer's neurons a bank has room for."""
-        return -(-stage.neurons // self.bank_count)
+        return 0 if stage.index < len(self.constants) else -(-stage.neurons // self.bank_count)
 
     @cached_property
     def bank_starts(self) -> tuple[int, ...]:
@@ -65,15 +74,28 @@ class AddressMap:
     @cached_property
     def state_addresses(self) -> np.ndarray:
         """The host address of each of `state_words`."""
-        weights = flatten([self.weight_addresses(s) for s in self.network.matrices], np.int64)
-        return np.append(weights, [self.seed_address, self.step_address])
+        weights = [self.weight_addresses(stage) for stage in self.stored_matrices]
+        return flatten([*weights, np.array([self.seed_address, self.step_address])], np.int64)
+
+    def check_holds(self, state: State) -> None:
+        """Refuse a state that this core cannot have."""
+        state.check_fits(self.network)
+        for index, built_in in enumerate(self.constants):
+            if not np.array_equal(built_in, state.weights[index]):
+                raise InputError(
+                    f"this core has other weights built into layer {index}: "
+                    "make a new core from these weights"
+                )
 
     def state_words(self, state: State) -> np.ndarray:
-        """All weights, then the seed and the step."""
-        return np.append(flatten(state.weights, np.int64), [state.seed, state.step])
+        """All stored weights, then the seed and the step."""
+        self.check_holds(state)
+        stored = state.weights[len(self.constants) :]
+        return flatten([*stored, np.array([state.seed, state.step])], np.int64)
 
     def state_from_words(self, words: np.ndarray) -> State:
         """The state that reading `state_addresses` found, from signed or unsigned 32-bit words."""
         bits = np.asarray(words, np.int64).astype(np.uint32)
-        weights = unflatten(self.network, bits[:-2].view(np.int32))
+        built_in = [np.array(matrix) for matrix in self.constants]
+        weights = unflatten(self.network, flatten([*built_in, bits[:-2].view(np.int32)], np.int32))
         return State(weights, seed=int(bits[-2]), step=int(bits[-1]))

@@ -1,6 +1,7 @@
 """All that the rest of gateprop knows of a core."""
 
 import abc
+import hashlib
 import json
 import zlib
 from collections.abc import Sequence
@@ -89,6 +90,8 @@ class Architecture(Interface):
     def description(self) -> dict[str, Any]:
         """All that decides the core's logic, as plain data."""
         described = {"core": self.kind, "network": describe_network(self.network), **self.settings}
+        if self.constants:
+            described["constants"] = hashlib.sha256(json.dumps(self.constants).encode()).hexdigest()
         flags = {"inference_only": not self.learning, "live": self.live}
         return described | {name: True for name, raised in flags.items() if raised}
 

@@ -189,7 +189,7 @@ class Tracer(abc.ABC):
             self.plan_requests(write, offered, taken)
             if first == first_word:
                 if load is not None:
-                    load.check_fits(self.core.network)
+                    self.core.check_holds(load)
                     self.hold(load)
                 words = self.core.state_words(self.state)
             self._show_requests(write, addresses[part], words[part], offered, taken)

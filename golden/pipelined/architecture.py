@@ -8,8 +8,10 @@ from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.network.state import State
 from gateprop.golden.pipelined.config import MAX_INTERVAL, PipelinedConfig
 from gateprop.golden.pipelined.tracer import PipelinedTracer
+from gateprop.golden.pipelined.unrolled import Unrolled
 
 _SHARED_LOGIC = 10  # All but the cells takes as long to simulate as this many of them.
+_ADDERS_A_CELL = 8  # Likewise.
 
 
 @dataclass(frozen=True)
@@ -59,22 +61,35 @@ class PipelinedArchitecture(PipelinedConfig, Architecture):
 
     @property
     def simulation_cost(self) -> int:
-        return sum(fold.cells for fold in self.schedule.folds) + _SHARED_LOGIC
+        return (
+            sum(fold.cells for fold in self.schedule.folds)
+            + self.adders // _ADDERS_A_CELL
+            + _SHARED_LOGIC
+        )
+
+    @property
+    def adders(self) -> int:
+        """Of the constant weights."""
+        return sum(len(f.graph.adders) for f in self.schedule.folds if isinstance(f, Unrolled))
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"interval": self.interval}
+        return {"interval": self.interval} | ({"constant_weights": True} if self.constants else {})
 
     @property
     def options(self) -> dict[str, Any]:
         delay = self.network.update_delay
-        chosen = {} if delay == self.schedule.least_delay else {"update_delay": delay}
+        # With constants the least delay follows from the solver's graph, which may change.
+        is_usual = delay == self.schedule.least_delay and not (self.constants and delay)
+        chosen = {} if is_usual else {"update_delay": delay}
         return {"core": self.kind} | super().options | chosen
 
     @property
     def sizes(self) -> list[int]:
         """Every short interval, and longer ones in steps of about a sixteenth."""
-        longest = min(max(s.rows * s.neurons for s in self.network.matrices), MAX_INTERVAL)
+        longest = min(
+            max((s.rows * s.neurons for s in self.stored_matrices), default=1), MAX_INTERVAL
+        )
         intervals = [1]
         while intervals[-1] < longest:
             intervals.append(min(intervals[-1] + max(1, intervals[-1] // 16), longest))
@@ -85,4 +100,8 @@ class PipelinedArchitecture(PipelinedConfig, Architecture):
         return self.schedule.host_read
 
     def __str__(self) -> str:
-        return f"a pipeline with interval {self.interval}"
+        constants = " and constant weights" if self.constants else ""
+        return f"a pipeline with interval {self.interval}{constants}"
+
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | ({"adders": self.adders} if self.constants else {})

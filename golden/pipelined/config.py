@@ -1,9 +1,10 @@
 """A network laid out as a pipeline. Sizes and ports only; `schedule` has the clocks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from gateprop.errors import InputError
+from gateprop.golden.bench.address_map import Constants
 from gateprop.golden.bench.interface import Interface
 from gateprop.golden.bench.nets import Net
 from gateprop.golden.network.shape import Network
@@ -18,12 +19,13 @@ MAX_NODES = 2048  # Inputs and neurons. Each has registers of its own, whatever 
 
 @dataclass(frozen=True)
 class PipelinedConfig(Interface):
-    """Everything that decides the core's logic. No field but `network` can change a result."""
+    """Everything that decides the core's logic. Only `network` and `constants` change a result."""
 
     network: Network
     interval: int = 1  # Clocks from one sample to the next.
     learning: bool = True
     live: bool = False
+    constants: Constants = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         network = self.network
@@ -37,7 +39,9 @@ class PipelinedConfig(Interface):
 
     @cached_property
     def schedule(self) -> Schedule:
-        return Schedule(self.network, self.interval, self.learning, self.has_target_stream)
+        return Schedule(
+            self.network, self.interval, self.learning, self.has_target_stream, self.constants
+        )
 
     @cached_property
     def watched(self) -> tuple[Probe, ...]:
@@ -52,7 +56,7 @@ class PipelinedConfig(Interface):
         return tuple(list_probes(self.schedule))
 
     def _cells(self, interval: int) -> int:
-        return sum(Fold.smallest(stage, interval).cells for stage in self.network.matrices)
+        return sum(Fold.smallest(stage, interval).cells for stage in self.stored_matrices)
 
     @property
     def probes(self) -> tuple[Net, ...]:

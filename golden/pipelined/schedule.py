@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from gateprop.golden.bench.address_map import Constants
 from gateprop.golden.network.activations import LEAK_FRAC
 from gateprop.golden.network.layers import Stage
 from gateprop.golden.network.shape import Network
 from gateprop.golden.numbers import dither
 from gateprop.golden.numbers.formats import tree_latency
 from gateprop.golden.pipelined.fold import Fold, share
+from gateprop.golden.pipelined.unrolled import Unrolled, unroll
 
 FIRST_START = 1  # The first layer starts this long after the admission.
 WORD_LATENCY = 2  # From a port's value to its word.
@@ -71,10 +73,21 @@ class Schedule:
     interval: int
     learning: bool
     has_target_stream: bool
+    constants: Constants = ()
 
     @cached_property
     def folds(self) -> tuple[Fold, ...]:
-        return tuple(Fold.smallest(stage, self.interval) for stage in self.network.matrices)
+        stored = self.network.matrices[len(self.constants) :]
+        folded = (Fold.smallest(stage, self.interval) for stage in stored)
+        return (*unroll(self.network, self.constants), *folded)
+
+    @property
+    def total_bits(self) -> int:
+        """Width of the last layer's sums."""
+        fold = self.folds[self.last]
+        if isinstance(fold, Unrolled) and not self.network.linear:
+            return fold.total_bits
+        return self.network.sum_bits(fold.stage)
 
     @property
     def last(self) -> int:
@@ -93,7 +106,7 @@ class Schedule:
         for fold in self.folds[1 : self.last + 1]:
             joins = bool(linear) and fold.stage.index == self.last
             alone = self._forward(fold, 0)
-            start = layers[-1].outputs - alone.inputs
+            start = max(layers[-1].outputs - alone.inputs, FIRST_START)
             if joins:
                 start = max(start, linear[0].totals + (fold.groups > 1) - alone.sums)
             layers.append(self._forward(fold, start, joins))
@@ -101,6 +114,11 @@ class Schedule:
 
     @staticmethod
     def _forward(fold: Fold, start: int, joins: bool = False) -> Forward:
+        if isinstance(fold, Unrolled):
+            inputs = start + WORD_LATENCY - FIRST_START
+            sums = inputs + fold.graph.clocks + joins
+            outputs = sums + _activation_latency(fold.stage) + (not fold.rounds)
+            return Forward(start, inputs, inputs, sums, sums, outputs)
         weights = start + WEIGHT_LATENCY
         sums = weights + _sum_latency(fold) + joins
         last_sums = sums + (fold.groups - 1) * fold.turns

@@ -19,7 +19,7 @@ class PipelinedTracer(Tracer):
     core: PipelinedConfig
 
     def __init__(self, core: PipelinedConfig, state: State, stalls: Stalls | None = None) -> None:
-        state.check_fits(core.network)
+        core.check_holds(state)
         delay = core.network.update_delay
         clocks = core.schedule.learning_clocks(delay) if core.learning else core.interval
         super().__init__(core, stalls, clocks)

@@ -17,12 +17,14 @@ from gateprop.golden.network.state import State
 from gateprop.golden.numbers import dither
 from gateprop.golden.pipelined.config import PipelinedConfig
 from gateprop.golden.pipelined.probes import matrix_name
+from gateprop.golden.pipelined.unrolled import Unrolled
 from gateprop.hdl.lib.clocked import register
 from gateprop.hdl.lib.dither import step_key
 from gateprop.hdl.lib.outside import port_members, probe_signals, refuse_during_reset
 from gateprop.hdl.lib.selection import or_zero
 from gateprop.hdl.lib.trees import sum_tree
 from gateprop.hdl.pipelined.admission import Admission
+from gateprop.hdl.pipelined.constant_layer import ConstantLayer
 from gateprop.hdl.pipelined.deltas import delta_word
 from gateprop.hdl.pipelined.host import HostPort
 from gateprop.hdl.pipelined.intake import Intake
@@ -46,6 +48,8 @@ class PipelinedCore(wiring.Component):
         self.config = config
         zeros = (np.zeros((s.rows, s.neurons), np.int64) for s in config.network.matrices)
         self._state = state or State(tuple(zeros))
+        if state:
+            config.check_holds(state)
         super().__init__(port_members(config))
         self.probes = probe_signals(config)
 
@@ -65,7 +69,12 @@ class _Assembly:
         self.admission = m.submodules.admission = Admission(core)
         self.intake = m.submodules.intake = Intake(core)
         self.host = m.submodules.host = HostPort(core, state.seed, state.step)
-        self.layers = [Layer(core, index, matrix) for index, matrix in enumerate(state.weights)]
+        self.layers = [
+            ConstantLayer(core, fold) if isinstance(fold, Unrolled) else Layer(core, index, matrix)
+            for index, (fold, matrix) in enumerate(
+                zip(core.schedule.folds, state.weights, strict=True)
+            )
+        ]
         for index, layer in enumerate(self.layers):
             m.submodules[matrix_name(core.network, index)] = layer
         self.judge = m.submodules.judge = Judge(core)
@@ -129,9 +138,10 @@ class _Assembly:
             ports.host_rdata.eq(host.rdata),
             host.settled.eq(self.admission.settled),
             host.learned.eq(self.admission.learns),
-            *assign(host.words, [layer.word for layer in self.layers]),
         ]
-        wiring.connect(m, host.request, *(layer.request for layer in self.layers))
+        for stage in self.core.stored_matrices:
+            m.d.comb += host.words[stage.index].eq(self.layers[stage.index].word)
+            wiring.connect(m, host.request, self.layers[stage.index].request)
 
     def _forward(self) -> None:
         m, samples, judge = self.m, self.samples, self.judge

@@ -6,6 +6,7 @@ from gateprop.golden.numbers.formats import index_bits
 from gateprop.golden.numbers.sigmoid import sigmoid_table
 from gateprop.golden.pipelined.config import PipelinedConfig
 from gateprop.golden.pipelined.fold import Fold, share
+from gateprop.golden.pipelined.unrolled import Unrolled
 from gateprop.hdl.inventory import Inventory, Memory
 from gateprop.hdl.pipelined.deltas import delta_shape
 from gateprop.hdl.pipelined.queue import queue_memory
@@ -58,6 +59,9 @@ def _forward(core: PipelinedConfig, fold: Fold) -> Inventory:
     inputs = _logic(value * (fold.turns > 1), value * is_folded) * stage.fan_in
     found = bank * fold.cells + product * fold.multipliers + column * fold.columns + inputs
     found += _logic(60 * is_folded + 2 * (stage.rows + stage.neurons), 70)
+    if isinstance(fold, Unrolled):
+        bits, adders = fold.graph.adder_bits, len(fold.graph.adders)
+        found = _logic(bits + 3 * adders, bits)  # Entering and leaving a carry chain takes LUTs.
     if stage.index == len(network.layers):
         return found
     activation = _logic(3 * stage.output.width + 10, 3 * stage.output.width)
@@ -126,7 +130,7 @@ def _output_deltas(core: PipelinedConfig) -> Inventory:
 def _ends(core: PipelinedConfig) -> Inventory:
     """The ports, the front end, and the verdict on the outputs."""
     network, schedule = core.network, core.schedule
-    value, total = network.sample_bits, network.sum_bits(network.stages[-1])
+    value, total = network.sample_bits, schedule.total_bits
     results = Memory(schedule.result_places, value * network.outputs + 8, at_once=True)
     found = Inventory(memories=(results,), luts=350, flip_flops=300)
     found += _logic(2 * value, 2 * value) * core.sample_values

@@ -53,7 +53,7 @@ class Judge(wiring.Component):
         output = signed(network.layers[-1].output.width)
         members = {
             "valid": In(1),
-            "totals": In(signed(network.sum_bits(network.stages[-1]))).array(count),
+            "totals": In(signed(core.schedule.total_bits)).array(count),
             "targets": In(signed(network.layers[-1].output.width)).array(count),
             "outputs": In(output).array(count),
             "answer": Out(answer_signature(core)),
@@ -81,7 +81,7 @@ class Judge(wiring.Component):
             *assign(self.answer.targets, sample.values(targets, at.outputs, verdict, "target")),
         ]
 
-        best = m.submodules.winner = Winner(network)
+        best = m.submodules.winner = Winner(network, len(self.totals[0]))
         known = at.totals + best.latency
         m.d.comb += [*assign(best.totals, self.totals), *assign(best.targets, self.targets)]
         m.d.comb += self.winner.eq(sample.value(best.winner, known, verdict, "winner"))

@@ -30,12 +30,12 @@ class Winner(wiring.Component):
     mistake          out  with it: the targets ask for another class
     """
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, total_bits: int) -> None:
         self._network, count = network, network.outputs
         self.latency = (count - 1).bit_length() + 1
         super().__init__(
             {
-                "totals": In(signed(network.sum_bits(network.stages[-1]))).array(count),
+                "totals": In(signed(total_bits)).array(count),
                 "targets": In(signed(network.layers[-1].output.width)).array(count),
                 "winner": Out(index_bits(count)),
                 "mistake": Out(1),

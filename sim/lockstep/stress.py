@@ -44,7 +44,7 @@ def stress_script(
         if rng.random() < 0.3:
             yield Interrupt(stress_samples(core, 3, rng), after=int(rng.integers(3 * clocks)))
         if rng.random() < 0.5:
-            yield Load(stress_state(core.network, rng))
+            yield Load(with_constants(core, stress_state(core.network, rng)))
 
 
 def stress_state(network: Network, rng: np.random.Generator) -> State:
@@ -52,6 +52,12 @@ def stress_state(network: Network, rng: np.random.Generator) -> State:
     # A step that ends in ones is about to carry.
     step = int(rng.integers(2**32)) | ((1 << int(rng.integers(33))) - 1)
     return State(weights, seed=int(rng.integers(2**32)), step=step)
+
+
+def with_constants(core: Architecture, state: State) -> State:
+    """`state`, but with the weights that are built into `core`."""
+    built_in = [np.array(matrix) for matrix in core.constants]
+    return replace(state, weights=(*built_in, *state.weights[len(built_in) :]))
 
 
 def stress_samples(core: Architecture, count: int, rng: np.random.Generator) -> Samples:

@@ -149,7 +149,8 @@ def test_the_first_of_the_largest_sums_wins(outputs):
         [[8]],
     ]
     ports = {f"totals.{n}": totals[:, n] for n in range(outputs)}
-    seen = pipe(Winner(network), ports | {f"targets.{n}": targets[:, n] for n in range(outputs)})
+    unit = Winner(network, network.sum_bits(network.stages[-1]))
+    seen = pipe(unit, ports | {f"targets.{n}": targets[:, n] for n in range(outputs)})
     assert seen["winner"] == [winning_class(row, outputs) for row in totals]
     pairs = zip(totals, targets, strict=True)
     assert seen["mistake"] == [is_mistake(s, s, network.level_words, 8, t) for s, t in pairs]

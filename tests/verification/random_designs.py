@@ -13,7 +13,7 @@ from gateprop.golden.network.shape import Activation, Layer, Loss, Network, Roun
 from gateprop.golden.numbers.formats import Format
 from gateprop.golden.pipelined.architecture import PipelinedArchitecture
 from gateprop.sim.lockstep.compare import lockstep
-from gateprop.sim.lockstep.stress import stress_script, stress_stalls, stress_state
+from gateprop.sim.lockstep.stress import stress_script, stress_stalls, stress_state, with_constants
 
 WIDTHS = range(4, 19)
 
@@ -40,17 +40,39 @@ def random_pipeline(random, largest=6):
     network = with_options(random, _network(random, largest))
     interval = random.randint(1, random.choice([1, 3, largest + 1, (largest + 1) * largest + 4]))
     learning, live = not _one_in(random, 8), network.is_for_signals != _one_in(random, 4)
-    core = PipelinedArchitecture(network, interval, learning, live)
+    return _with_some_delay(random, PipelinedArchitecture(network, interval, learning, live))
+
+
+def random_constant_pipeline(random, largest=6):
+    """Its frozen layers, or all its matrices, are constants: dense or sparse, small or extreme."""
+    core = random_pipeline(random, largest)
+    network, rng = core.network, np.random.default_rng(random.getrandbits(32))
+    learning = len(network.layers) > 1 and _one_in(random, 2)
+    frozen = random.randint(1, len(network.layers) - 1) if learning else 0
+    constants = []
+    for stage in network.matrices[: frozen or None]:
+        shape, word = (stage.rows, stage.neurons), stage.weight
+        matrix = rng.integers(word.lowest, word.highest + 1, shape) >> rng.integers(word.width - 1)
+        if _one_in(random, 4):
+            matrix = stress_state(network, rng).weights[stage.index]
+        matrix = matrix * (rng.random(shape) >= random.choice([0, 0, 0.3, 0.8]))
+        constants.append(tuple(map(tuple, matrix.tolist())))
+    network = replace(network, frozen=frozen)
+    core = replace(core, network=network, learning=learning, constants=tuple(constants))
+    return _with_some_delay(random, core)
+
+
+def _with_some_delay(random, core):
     least = core.schedule.least_delay
     delays = [least, least, 0, random.randint(0, least), least + random.randint(1, 9)]
-    return core.with_delay(random.choice(delays) * learning)
+    return core.with_delay(random.choice(delays) * core.learning)
 
 
 DRAWS = {"lanes": random_config, "pipelined": random_pipeline}
 
 
 def start_state(config, seed):
-    return stress_state(config.network, np.random.default_rng(seed))
+    return with_constants(config, stress_state(config.network, np.random.default_rng(seed)))
 
 
 def stress(driver, config, seed, rounds, burst=8, longest_stall=200):
