@@ -24,9 +24,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import gateprop
-from gateprop.golden.numbers.formats import Format
+from gateprop.golden.numbers.formats import Format, signed_digits
 from gateprop.scoring import Score
-from gateprop.sweeping.coarse_weights import adders
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Before onnxruntime loads, or it reports to its makers.
 
@@ -156,7 +155,7 @@ def cost_at_eight_bits(model: gateprop.Model) -> int:
     total = 0
     for layer, weights in zip(model.network.layers, model.real_weights, strict=True):
         raw = Format.holding(np.abs(weights).max(), 8).quantize(weights[1:])
-        total += 8 * (int(adders(raw).sum()) + layer.neurons)
+        total += 8 * (int(signed_digits(raw).sum()) + layer.neurons)
     return total
 
 

@@ -13,7 +13,8 @@ from sklearn.neural_network import MLPClassifier
 
 import gateprop
 from gateprop import InputError, Model, sweep
-from gateprop.sweeping.coarse_weights import WeightRounder, adders
+from gateprop.golden.numbers.formats import signed_digits
+from gateprop.sweeping.coarse_weights import WeightRounder
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn.exceptions.ConvergenceWarning", "ignore::gateprop.DataWarning"
@@ -32,7 +33,7 @@ def mlp():
 def cost_at_eight_bits(model):
     steps = [2.0 ** (np.frexp(np.abs(weights).max())[1] - 7) for weights in model.real_weights]
     rounded = (np.round(w[1:] / step) for w, step in zip(model.real_weights, steps, strict=True))
-    return sum(8 * int(adders(raw).sum()) for raw in rounded)
+    return sum(8 * int(signed_digits(raw).sum()) for raw in rounded)
 
 
 def test_one_command_goes_from_onnx_to_half_the_cost_of_eight_bits(cli, tmp_path, mlp):
@@ -110,7 +111,7 @@ def test_adders_counts_the_fewest_signed_powers_of_two(value):
     def fewest(n):
         return n if n < 2 else fewest(n // 2) if n % 2 == 0 else 1 + fewest(n + (n % 4) - 2)
 
-    assert adders(np.array(value)) == fewest(abs(value))
+    assert signed_digits(np.array(value)) == fewest(abs(value))
 
 
 @settings(max_examples=10, deadline=None, derandomize=True)

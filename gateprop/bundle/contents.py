@@ -10,7 +10,6 @@ from gateprop.bundle.folder import MANIFEST, manifest
 from gateprop.bundle.rendering import render
 from gateprop.bundle.timing import clocks
 from gateprop.golden.bench.architecture import Architecture
-from gateprop.golden.network.state import flatten
 from gateprop.hdl.build_core import build_core
 from gateprop.hdl.bus.word_layout import SUMMARY, whole_bytes
 from gateprop.hdl.emit.memories import with_hex_files
@@ -67,7 +66,7 @@ def _companions(design: Design) -> dict[str, str]:
             "header.h",
             **values,
             weight_bits=whole_bytes(core.network.weight_bits),
-            weights=flatten(design.model.state.weights, int).tolist(),
+            weights=core.state_words(design.model.state)[:-2].tolist(),
         ),
         f"{module}.sdc": render("clock.sdc", **values),
         f"{module}_tb.v": render(

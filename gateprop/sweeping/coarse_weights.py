@@ -8,7 +8,7 @@ fewer adders is preferred, the more so the less its input and its neuron matter.
 import numpy as np
 from scipy import linalg
 
-from gateprop.golden.numbers.formats import MIN_WIDTH, Format, signed_bits
+from gateprop.golden.numbers.formats import MIN_WIDTH, Format, signed_bits, signed_digits
 
 # Added to each input's variance, as shares of its own and of the mean: other rows are not
 # correlated in quite the same way.
@@ -53,16 +53,10 @@ class WeightRounder:
         return np.vstack([np.round(bias) * self._has_bias, raw]).astype(np.int64)
 
 
-def adders(raw: np.ndarray) -> np.ndarray:
-    """The fewest powers of two that make each integer, when each is added or taken away."""
-    size = np.abs(raw).astype(np.int64)
-    return np.bitwise_count(size ^ (3 * size))
-
-
 def _cheap_value(wanted: np.ndarray, harm: np.ndarray, price: float) -> np.ndarray:
     """Of 0 and the nearest multiples of 1, 2, 4 and 8, the best for its adders."""
     values = np.vstack([np.round(wanted / _MULTIPLES) * _MULTIPLES, np.zeros(len(wanted))])
-    best = (harm * np.square(values - wanted) + price * adders(values)).argmin(axis=0)
+    best = (harm * np.square(values - wanted) + price * signed_digits(values)).argmin(axis=0)
     return values[best, np.arange(len(wanted))]
 
 

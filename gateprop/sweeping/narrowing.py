@@ -8,9 +8,9 @@ import numpy as np
 
 from gateprop.errors import InputError
 from gateprop.golden.network.activations import real_outputs, real_slopes
-from gateprop.golden.numbers.formats import Format
+from gateprop.golden.numbers.formats import Format, signed_digits
 from gateprop.model import Model
-from gateprop.sweeping.coarse_weights import WeightRounder, adders, narrowest_format
+from gateprop.sweeping.coarse_weights import WeightRounder, narrowest_format
 from gateprop.sweeping.yardstick import Yardstick
 
 _HARMLESS = 0.0005  # Of the loss allowed: a step that adds less strain needs no comparing.
@@ -43,7 +43,7 @@ def cost(model: Model) -> int:
     """
     total = sum(layer.neurons * layer.output.width for layer in model.network.layers)
     for stage, raw in zip(model.network.matrices, model.state.weights, strict=True):
-        total += int(adders(raw[1:]).sum()) * stage.input.width
+        total += int(signed_digits(raw[1:]).sum()) * stage.input.width
     return total
 
 

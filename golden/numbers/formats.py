@@ -19,6 +19,12 @@ def signed_bits(magnitude: int) -> int:
     return magnitude.bit_length() + 1
 
 
+def signed_digits(raw: np.ndarray) -> np.ndarray:
+    """The fewest powers of two that make each integer, when each is added or taken away."""
+    size = np.abs(raw).astype(np.int64)
+    return np.bitwise_count(size ^ (3 * size))
+
+
 def index_bits(count: int) -> int:
     """Width of a word that tells `count` things apart; at least one bit."""
     return max(1, (count - 1).bit_length())

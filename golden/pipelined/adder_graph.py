@@ -98,11 +98,5 @@ class AdderGraph:
         return self.clocks - 1 - self._followers[node] // ADDERS_A_CLOCK
 
 
-def signed_digits(weights: np.ndarray) -> np.ndarray:
-    """The fewest powers of two that make each integer, when each is added or taken away."""
-    size = np.abs(weights).astype(np.int64)
-    return np.bitwise_count(size ^ (3 * size))
-
-
 def clocks_for(adders_in_a_row: int) -> int:
     return max(-(-adders_in_a_row // ADDERS_A_CLOCK), 1)

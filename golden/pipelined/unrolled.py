@@ -11,7 +11,8 @@ from gateprop.golden.network.activations import Family, activate
 from gateprop.golden.network.layers import Stage
 from gateprop.golden.network.packing import pack
 from gateprop.golden.network.shape import Network
-from gateprop.golden.pipelined.adder_graph import AdderGraph, Range, signed_digits
+from gateprop.golden.numbers.formats import signed_digits
+from gateprop.golden.pipelined.adder_graph import AdderGraph, Range
 from gateprop.golden.pipelined.adder_trees import adder_graph
 from gateprop.golden.pipelined.fold import Fold
 

@@ -61,7 +61,7 @@ def _forward(core: PipelinedConfig, fold: Fold) -> Inventory:
     found += _logic(60 * is_folded + 2 * (stage.rows + stage.neurons), 70)
     if isinstance(fold, Unrolled):
         bits, adders = fold.graph.adder_bits, len(fold.graph.adders)
-        found = _logic(bits + 3 * adders, bits)  # Entering and leaving a carry chain takes LUTs.
+        found = _logic(bits + 4 * adders, bits)  # Entering and leaving a carry chain takes LUTs.
     if stage.index == len(network.layers):
         return found
     activation = _logic(3 * stage.output.width + 10, 3 * stage.output.width)

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from gateprop.errors import ToolError
+from gateprop.golden.numbers.formats import signed_digits
 from gateprop.golden.pipelined import shared_sums
-from gateprop.golden.pipelined.adder_graph import ONE, Range, signed_digits
+from gateprop.golden.pipelined.adder_graph import ONE, Range
 from gateprop.golden.pipelined.adder_trees import adder_graph
 from gateprop.hdl.pipelined.adders import Adders
 from tests.hdl.driver import pipe
@@ -71,10 +72,6 @@ def test_sharing_saves_a_third_of_the_adders_and_costs_little_time():
 def test_zeros_powers_of_two_and_inputs_that_never_change_cost_nothing():
     matrix = np.array([[4, 0, 0], [0, 0, 1], [0, 77, 0]])
     assert adder_graph(matrix, [0, 5, 0], [BYTE, BYTE, Range(3, 3)]).adders == ()
-
-
-def test_signed_digits_match_worked_values():
-    assert signed_digits(np.array([0, 1, -8, 7, 11, -85, 255])).tolist() == [0, 1, 1, 2, 3, 4, 2]
 
 
 def test_a_solution_is_kept_and_a_damaged_one_is_not_used(monkeypatch, tmp_path):

@@ -15,6 +15,7 @@ from gateprop.golden.network.activations import Activation
 from gateprop.golden.network.state import State
 from gateprop.hdl.build_core import build_core, inventory_of
 from gateprop.sim.drivers.by_name import open_driver
+from tests.bundle.bundles import compile_header, make
 from tests.designs import make_network, random_state
 from tests.verification.random_designs import random_constant_pipeline, start_state, stress
 
@@ -125,3 +126,14 @@ def test_a_dump_without_the_constants_reads_back(trained):
     later = gateprop.train("iris", resume=trained, epochs=1).model
     words = trained.core(constant_weights=True).state_words(later.state)
     assert gateprop.read_back(trained, words).state.weights_sha256 == later.state.weights_sha256
+
+
+@pytest.mark.parametrize(("bus", "inference_only"), [("stream", False), ("axi", True)])
+def test_the_bundle_checks_itself(trained, tmp_path, bus, inference_only):
+    options = {"constant_weights": True, "inference_only": inference_only}
+    gateprop.export(trained, tmp_path, bus=bus, **options)
+    status, output = make(tmp_path)
+    assert (status, "PASS" in output) == (0, True)
+    compile_header(tmp_path)
+    stored = 0 if inference_only else trained.state.weights[1].size
+    assert f"_WEIGHTS {stored}\n" in (tmp_path / "gateprop_core.h").read_text()

@@ -57,7 +57,8 @@ class Bus(abc.ABC):
         places, words = self.state_places.tolist(), core.state_words(state).tolist()
         if core.starts_empty:
             self._write_state(vectors, words)
-        tried = [0, -3, -2, -1]  # The first and the last weight, the seed and the step.
+        # The first and the last weight, if any are stored, and then the seed and the step.
+        tried = [0, -3, -2, -1] if core.stored_matrices else [-2, -1]
         some_places, some_words = [places[i] for i in tried], [words[i] for i in tried]
         vectors.write(some_places, [~word for word in some_words])
         vectors.read(some_places, [~word for word in some_words])
