@@ -22,7 +22,7 @@ def soak(core: str, number: int, simulator: str, clocks: int) -> Counts:
     """Run one design for at least `clocks`, or until it differs."""
     # Time grows with the design, and small ones reach the corner cases more often.
     largest = 40 if number % 53 == 52 else 12 if number % 7 == 6 else 4
-    largest = min(largest, 12) if core == "pipelined" else largest  # It has logic for each weight.
+    largest = largest if core == "lanes" else min(largest, 12)  # It has logic for each weight.
     config = DRAWS[core](random.Random(number), largest)
     counts = collections.Counter(Designs=1)
     seed = 1001 * number

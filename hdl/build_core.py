@@ -22,6 +22,8 @@ def build_core(core: Architecture, state: State | None = None) -> wiring.Compone
 
     It holds `state` at power-on, or zeros.
     """
+    if state:
+        core.check_holds(state)
     component = _build(core, state)
     component.label = Label(f"{about(core)}\n\n{_RULES}", core_ports(core))
     return component

@@ -13,7 +13,6 @@ from gateprop.hdl.lib.clocked import register
 from gateprop.hdl.lib.rounding import floor_shift
 from gateprop.hdl.pipelined.adders import Adders
 from gateprop.hdl.pipelined.relay import Relay
-from gateprop.hdl.pipelined.sums import input_shape
 from gateprop.hdl.pipelined.tally import tally
 from gateprop.hdl.pipelined.wires import assign
 
@@ -37,7 +36,7 @@ class ConstantLayer(wiring.Component):
             "start": In(1),
             "answers": In(1),
             "forward": Out(1),
-            "inputs": In(input_shape(network, fold)).array(stage.fan_in),
+            "inputs": In(signed(stage.input.width)).array(stage.fan_in),
             "sums": Out(total).array(stage.neurons),
         }
         if stage.index <= schedule.last:

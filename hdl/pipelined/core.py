@@ -48,8 +48,6 @@ class PipelinedCore(wiring.Component):
         self.config = config
         zeros = (np.zeros((s.rows, s.neurons), np.int64) for s in config.network.matrices)
         self._state = state or State(tuple(zeros))
-        if state:
-            config.check_holds(state)
         super().__init__(port_members(config))
         self.probes = probe_signals(config)
 

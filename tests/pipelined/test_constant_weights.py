@@ -8,13 +8,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gateprop
-from gateprop.errors import InputError
+from gateprop import board
+from gateprop.board.baud import DEFAULT_BAUD
+from gateprop.errors import InputError, LinkError
 from gateprop.golden.bench.actions import Load
 from gateprop.golden.choose_core import choose_core
 from gateprop.golden.network.activations import Activation
 from gateprop.golden.network.state import State
 from gateprop.hdl.build_core import build_core, inventory_of
+from gateprop.hdl.link.protocol import LinkConfig
 from gateprop.sim.drivers.by_name import open_driver
+from gateprop.sim.drivers.serial_port import QUICK_BIT_CLOCKS, SimulatedPort
 from tests.bundle.bundles import compile_header, make
 from tests.designs import make_network, random_state
 from tests.verification.random_designs import random_constant_pipeline, start_state, stress
@@ -87,7 +91,6 @@ def test_the_identity_follows_the_constants_and_no_other_weights():
         build_core,
     ],
 )
-@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 def test_other_constants_cannot_be_loaded(load):
     with pytest.raises(InputError, match="other weights built into layer 0"):
         load(core_of(), nudged(0))
@@ -137,3 +140,15 @@ def test_the_bundle_checks_itself(trained, tmp_path, bus, inference_only):
     compile_header(tmp_path)
     stored = 0 if inference_only else trained.state.weights[1].size
     assert f"_WEIGHTS {stored}\n" in (tmp_path / "gateprop_core.h").read_text()
+
+
+def test_a_board_learns_under_its_constants_and_refuses_a_model_with_others(trained):
+    link = LinkConfig(trained.core(constant_weights=True, interval=4), QUICK_BIT_CLOCKS)
+    other = gateprop.train("iris", resume=trained, freeze=0, epochs=1).model
+    with contextlib.closing(SimulatedPort(link, DEFAULT_BAUD)) as port:
+        with pytest.raises(LinkError, match="other constant weights"):
+            board.predict(trained.with_state(other.state), "iris", port=port)
+        learned = board.train(trained, "iris", port=port, epochs=1).model
+    options = {"constant_weights": True, "interval": 4, "epochs": 1}
+    expected = gateprop.train("iris", resume=trained, **options).model
+    assert learned.state.weights_sha256 == expected.state.weights_sha256

@@ -68,7 +68,11 @@ def _with_some_delay(random, core):
     return core.with_delay(random.choice(delays) * core.learning)
 
 
-DRAWS = {"lanes": random_config, "pipelined": random_pipeline}
+DRAWS = {
+    "lanes": random_config,
+    "pipelined": random_pipeline,
+    "constants": random_constant_pipeline,
+}
 
 
 def start_state(config, seed):
