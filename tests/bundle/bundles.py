@@ -45,7 +45,7 @@ def make(folder, *arguments):
     return tool("make", "-s", *programs, *arguments, cwd=folder)
 
 
-def compile_header(folder, source='#include "gateprop_core.h"\n'):
+def compile_header(folder, source='#include "gateprop_core.h"\n', flags=()):
     """A library that exports the header's functions, once it has passed as C99 and as C++."""
     (folder / "user.c").write_text(source)
     for compiler, *language in (("gcc", "-std=c99"), ("g++", "-std=c++11", "-x", "c++")):
@@ -55,8 +55,10 @@ def compile_header(folder, source='#include "gateprop_core.h"\n'):
         )
     exposed = "#include <stddef.h>\n#include <stdint.h>\n#define static\n#define inline\n"
     (folder / "exposed.c").write_text(exposed + source)
-    options = ("-std=c99", "-O2", "-march=native", "-ffp-contract=fast", "-shared", "-fPIC")
-    assert tool("gcc", *options, "-o", "user.so", "exposed.c", cwd=folder) == (0, "")
+    options = ("-std=c99", "-O2", "-march=native", "-ffp-contract=fast", "-fPIC", *flags)
+    # Linking with -ffast-math would change the arithmetic of this whole process.
+    assert tool("gcc", *options, "-c", "exposed.c", cwd=folder) == (0, "")
+    assert tool("gcc", "-shared", "-o", "user.so", "exposed.o", cwd=folder) == (0, "")
     return ctypes.CDLL(str(folder / "user.so"))
 
 

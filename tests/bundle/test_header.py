@@ -62,7 +62,7 @@ class Header:
         )
         self.model, self.folder = random_model(network, encoding=encoding), folder
         self.core = gateprop.export(self.model, folder, single_port=task == "classify").core
-        self.library = compile_header(folder, BUS_USER)
+        self.library = compile_header(folder, BUS_USER, ["-ffast-math"] * (task == "classify"))
         self.word = {"classify": np.int16, "multilabel": np.int8, "regress": np.int32}[task]
 
     def __call__(self, name, *arguments, returns=ctypes.c_int):
@@ -107,7 +107,7 @@ def words(*known):
 
 
 NUMBERS = st.floats(-1e30, 1e30) | st.floats(990, 1010) | st.floats(-0.302, -0.298) | st.none()
-ROWS = st.tuples(NUMBERS, words(*AWKWARD[2:7]), words("no", "yes"), NUMBERS, words("only"))
+ROWS = st.tuples(NUMBERS, words(*AWKWARD[2:7]), words("no", "yes", "No", " YES "), NUMBERS, words("only"))
 FULL_ROW = (1000.0, "=1+1", "no", -0.3, "only")
 
 
@@ -139,6 +139,7 @@ def test_labels_become_the_golden_models_targets(headers):
     classes = [header("class", label.encode()) for label in AWKWARD]
     assert classes == list(range(len(AWKWARD)))
     assert list(map(header.targets, classes)) == golden_targets(header, {AWKWARD[6]: AWKWARD})
+    assert header("class", b" */ EndModule ") == 0
     assert header("class", b"*/") == header("encode_targets", -1, np.zeros(20, np.int16)) == -1
 
 
