@@ -53,7 +53,8 @@ class Component(StreamCore):
 
     def _payloads(self, samples: Samples, rate: int) -> Iterator[dict[str, Any]]:
         core = self.core
-        for row, learn in np.column_stack([samples.order, samples.learn]).tolist():
+        learns = np.broadcast_to(samples.learn, len(samples)).tolist()
+        for row, learn in zip(np.asarray(samples.order), learns, strict=True):
             values: Sequence[int] = samples.inputs[row].tolist()
             if learn and samples.targets is not None and not core.network.reconstruct:
                 values = [*values, *samples.targets[row].tolist()]

@@ -9,7 +9,7 @@ from gateprop.bundle.buses.seam import Bus
 from gateprop.errors import InputError
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.network.learner import raw_rate
-from gateprop.hdl.emit.verilog import DEFAULT_MODULE
+from gateprop.hdl.emit.verilog import DEFAULT_MODULE, check_name
 from gateprop.model import Model
 
 DEFAULT_CLOCK_MHZ = 50.0
@@ -29,6 +29,7 @@ class Design:
     def __post_init__(self) -> None:
         if self.bus_name not in BUSES:
             raise InputError(f"the bus is one of {', '.join(BUSES)}, not {self.bus_name!r}")
+        check_name(self.module)
         if len(self.module) > MAX_MODULE_LENGTH:
             raise InputError(f"a module's name has at most {MAX_MODULE_LENGTH} characters")
         slowest, fastest = _CLOCK_RANGE_MHZ

@@ -6,6 +6,7 @@ their resets and enables in, and logic that no port or probe depends on is left 
 
 import itertools
 import json
+import operator
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ Scope = tuple[str, ...]  # The instance names that lead from the top to a module
 
 BITWISE = ("$and", "$or", "$xor", "$not")
 _LOW_BITS_NEED_NO_HIGH_BITS = (*BITWISE, "$add", "$sub", "$mul", "$neg", "$mux")
+_ORDERINGS = {"$lt": operator.lt, "$le": operator.le, "$gt": operator.gt, "$ge": operator.ge}
 _DATA_PORTS = {"$dff": ("D", "Q"), "$mux": ("A", "B", "Y")}
 _YOSYS_ATTRIBUTES = re.compile(
     r"hdlname|probe|init|unused_bits|enum_.*|full_case|src|module_not_derived"
@@ -86,6 +88,7 @@ class FlatDesign:
                 self._field_scopes.setdefault(alias.bits, set()).add(alias.scope)
         self.probes = {a.name: a.bits for a in self.aliases if not a.scope and a.name in probes}
         self.cells = self._read_cells(top["cells"])
+        self._drop_certain_comparisons()
         self._driver = {bit: cell for cell in self.cells for bit in all_bits(cell.outputs)}
         self._cut_into_fields()
         for cell in self._in_order():
@@ -111,6 +114,19 @@ class FlatDesign:
                 (made.outputs if is_output else made.inputs)[port] = tuple(bits)
             cells.append(made)
         return cells
+
+    def _drop_certain_comparisons(self) -> None:
+        """Such as `index <= 3` of two bits, which a design's general code can make at some size."""
+        known: dict[Bit, Bit] = {}
+        for cell in self.cells:
+            if cell.kind in _ORDERINGS and not int(str(cell.parameters["A_SIGNED"]), 2):
+                ends = (_extremes(cell.inputs[port]) for port in "AB")
+                results = set(itertools.starmap(_ORDERINGS[cell.kind], itertools.product(*ends)))
+                if len(results) == 1:
+                    known[cell.outputs["Y"][0]] = str(int(results.pop()))
+        for ports in (self.outputs, self.probes, *(cell.inputs for cell in self.cells)):
+            for port, bits in ports.items() if known else ():
+                ports[port] = tuple(known.get(bit, bit) for bit in bits)
 
     def fields(self, bits: Bits, scope: Scope | None = None) -> list[Bits]:
         """The fields that make up all of `bits`, in `scope` or anywhere; else `bits` alone."""
@@ -198,6 +214,12 @@ class FlatDesign:
 
 def all_bits(ports: dict[str, Bits]) -> Iterator[Bit]:
     return itertools.chain.from_iterable(ports.values())
+
+
+def _extremes(bits: Bits) -> tuple[int, int]:
+    """The least and the greatest unsigned number that `bits` can hold."""
+    least = sum(1 << at for at, bit in enumerate(bits) if bit == "1")
+    return least, sum(1 << at for at, bit in enumerate(bits) if bit != "0")
 
 
 def _place(name: str, attributes: dict[str, str]) -> tuple[Scope, str]:

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from gateprop.hdl.emit.naming import INLINE
 
@@ -10,6 +10,8 @@ LINE_LENGTH = 100
 
 _RANGE = r"(?:\[\d+:0\] )?"
 _ATTRIBUTES = r"(?:  \(\* .* \*\)\n)*"
+_PLAIN = r"  always @\(posedge clk\)\n    (\w+ <= .*)\n"
+_WITH_RESET = r"  always @\(posedge clk\)\n    if \(rst\) (\w+ <= .*)\n    else (\w+ <= .*|if .*)\n"
 _OPERAND = re.compile(r"!?\w+(\[[\d:]+\])?")
 
 
@@ -20,12 +22,11 @@ def tidy(text: str, meanings: Mapping[str, str]) -> str:
     text = re.sub(rf"(?m)(^  (wire|reg) {_RANGE}\w+;\n)+", _registers_first, text)
     text = re.sub(r"(\w+(?:\[\d+\])?)((?:, \1(?![\w\[]))+)(?=,| \})", _replicated, text)
     text = re.sub(r"(?<=\{) | (?=\})", "", text)
-    text = re.sub(r"(?m)^(  always @\(posedge \w+\))\n    (\w+ <= .{0,56})$", r"\1 \2", text)
+    text = re.sub(f"(?:{_PLAIN}|{_WITH_RESET})+", _in_two_blocks, text)
     text = re.sub(r"(?m)^  (always|assign|function|reg .*\];|\w+__\w+ \w+ \()", r"\n\g<0>", text)
     text = re.sub(r"(?m)^(  \(\* .*\n)\n", r"\n\1", text)
     # A statement stays with the nets that are worked out for it.
     text = re.sub(r"(?m)^(  assign .*\n)\n(?=  assign|  always)", r"\1", text)
-    text = re.sub(r"(?m)^(  always .*;\n)\n(?=  always .*;\n)", r"\1", text)
     return "\n".join(map(_wrapped, re.sub(r"\n{3,}", "\n\n", text).split("\n")))
 
 
@@ -86,6 +87,23 @@ def _with_ansi_ports(text: str, meanings: Mapping[str, str]) -> str:
         for name, line in zip(names, lines, strict=True)
     )
     return f"{module} (\n" + "\n".join(commented) + "\n);\n" + re.sub(declaration, "", body)
+
+
+def _in_two_blocks(run: re.Match[str]) -> str:
+    """Of the registers that follow each other, those with a reset share a block; so do the rest."""
+
+    def block(statements: Sequence[str], indent: str) -> str:
+        if len(statements) == 1:
+            return f" {statements[0]}\n"
+        return " begin\n" + "".join(f"{indent}  {each}\n" for each in statements) + f"{indent}end\n"
+
+    text, start = "", "  always @(posedge clk)"
+    if plain := re.findall(_PLAIN, run[0]):
+        text += start + (f"\n    {plain[0]}\n" if len(plain) == 1 else block(plain, "  "))
+    if with_reset := re.findall(_WITH_RESET, run[0]):
+        resets, updates = zip(*with_reset, strict=True)
+        text += f"{start}\n    if (rst){block(resets, '    ')}    else{block(updates, '    ')}"
+    return text.replace("end\n    else begin", "end else begin")
 
 
 def _name_read_registers(text: str) -> str:

@@ -5,8 +5,8 @@
 Yosys writes every statement. The steps around it choose only names, modules and layout.
 """
 
-import inspect
 import re
+import sys
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -42,10 +42,14 @@ class Label:
     ports: tuple[Net, ...] = ()  # In the order to list them.
 
 
-def to_verilog(design: wiring.Component, module: str = DEFAULT_MODULE) -> str:
-    """Any `probes` of the design stay nets of the top module."""
+def check_name(module: str) -> None:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", module):
         raise InputError(f"{module!r} is no Verilog name: use letters, digits and underscores")
+
+
+def to_verilog(design: wiring.Component, module: str = DEFAULT_MODULE) -> str:
+    """Any `probes` of the design stay nets of the top module."""
+    check_name(module)
     label: Label = getattr(design, "label", Label())
     meanings = {net.name: net.meaning for net in label.ports}
     fragment = Fragment.get(design, QuickMemories())
@@ -95,10 +99,16 @@ def _comment(text: str) -> str:
 
 
 def _summaries(fragment: Fragment, scope: Scope = ()) -> Iterator[tuple[Scope, str]]:
-    """The first paragraph of each module's own description in the source."""
+    """The first paragraph of each unit's docstring, after its file's if it is alone there."""
     source = type(fragment.origins[0]) if fragment.origins else object
     if source.__module__.startswith("gateprop."):
-        described = source.__doc__ or inspect.getdoc(inspect.getmodule(source)) or ""
-        yield scope, " ".join(described.partition("\n\n")[0].split())
+        file = sys.modules[source.__module__]
+        classes = (c for c in vars(file).values() if isinstance(c, type))
+        units = [
+            c for c in classes if c.__module__ == file.__name__ and issubclass(c, Elaboratable)
+        ]
+        is_alone = units == [source] or not source.__doc__
+        texts = (text or "" for text in [file.__doc__] * is_alone + [source.__doc__])
+        yield scope, " ".join(word for text in texts for word in text.partition("\n\n")[0].split())
     for child, name, *_ in fragment.subfragments:
         yield from _summaries(child, (*scope, name))

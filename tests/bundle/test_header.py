@@ -107,7 +107,9 @@ def words(*known):
 
 
 NUMBERS = st.floats(-1e30, 1e30) | st.floats(990, 1010) | st.floats(-0.302, -0.298) | st.none()
-ROWS = st.tuples(NUMBERS, words(*AWKWARD[2:7]), words("no", "yes", "No", " YES "), NUMBERS, words("only"))
+ROWS = st.tuples(
+    NUMBERS, words(*AWKWARD[2:7]), words("no", "yes", "No", " YES "), NUMBERS, words("only")
+)
 FULL_ROW = (1000.0, "=1+1", "no", -0.3, "only")
 
 

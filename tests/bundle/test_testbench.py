@@ -1,6 +1,7 @@
 """`make` passes on every kind of core, and fails on every kind of fault."""
 
 import itertools
+import os
 import random
 import shutil
 import sys
@@ -91,20 +92,20 @@ def test_every_kind_of_core_passes_and_has_a_clean_header(kind, bus, tmp_path):
     compile_header(tmp_path)
 
 
-def check_random_core(seed, bus, folder):
-    """Also run by hand over many seeds."""
+@pytest.mark.parametrize("seed", range(int(os.environ.get("GATEPROP_BUNDLES", 6))))
+def test_a_random_core_passes_on_a_bus_and_is_clean(seed, tmp_path):
+    bus = ("stream", "axi", "wishbone")[seed % 3]
     draw = random.Random(seed)
     core = (random_pipeline if seed % 2 else random_config)(draw, largest=3)
     design = Design(
         random_model(core.network, encoding=encoding_for(core.network)), core, bus_name=bus
     )
-    write_bundle(folder, design_files(design))
-    status, output = make(folder)
+    write_bundle(tmp_path, design_files(design))
+    status, output = make(tmp_path)
     assert status == 0, output
-    compile_header(folder)
+    compile_header(tmp_path)
     lint = ("--lint-only", "-Wall", *design.sources)
-    assert "%" not in tool("verilator", *lint, cwd=folder)[1]
-    return core
+    assert "%" not in tool("verilator", *lint, cwd=tmp_path)[1]
 
 
 def test_a_large_state_passes_the_bus_by_and_one_wrong_weight_is_still_found(tmp_path):

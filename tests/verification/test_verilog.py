@@ -104,7 +104,7 @@ def test_modules_registers_and_fields_have_the_sources_names(usual):
     assert all(name.startswith("gateprop_core") for name in modules)
     assert not re.search(r"\b_\d+_|inline__|\\", usual)
     assert "reg  [31:0] seed," in usual
-    assert re.search(r"if \(rst\) accumulator <= ", usual)
+    assert re.search(r"if \(rst\)[^@]* accumulator <= ", usual)
 
 
 class Awkward(wiring.Component):
@@ -112,7 +112,7 @@ class Awkward(wiring.Component):
 
     a: wiring.In(signed(3))
     b: wiring.In(4)
-    y: wiring.Out(48)
+    y: wiring.Out(50)
 
     def elaborate(self, platform):
         m, inner, a, b = Module(), Module(), self.a, self.b
@@ -124,6 +124,7 @@ class Awkward(wiring.Component):
         inner.d.sync += [wire.eq(wire * a), unread.eq(unread + 1), wire[0].eq(b.any())]
         terms = [~b + wire, (a & pair.high) + b, Mux(~b[1], a, b) >> pair.low, ~(a < b) + b]
         terms += [(b | wire) - (~b[2] ^ b[:2].all()), (b + wire)[:3] == pair.low, -(a | b[:2])]
+        terms += [(b[:2] <= 3) ^ (b >= 0) ^ (b[:2] < 3)]
         m.d.comb += self.y.eq(Cat(terms))
         return m
 
@@ -161,4 +162,4 @@ def test_another_process_in_another_folder_writes_the_same_bytes(usual, tmp_path
 @pytest.mark.parametrize("name", ["2fast", "a b", "x;y", "", "module"])
 def test_a_module_name_that_verilog_would_not_take_is_refused(name):
     with pytest.raises(InputError, match="Verilog"):
-        to_verilog(build_core(INFERRING), name)
+        to_verilog(Awkward(), name)

@@ -1,5 +1,6 @@
 """`--bus axi` and `--bus wishbone`: the core inside a wrapper that has registers."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
@@ -18,6 +19,13 @@ from gateprop.hdl.emit.verilog import to_verilog
 # A bus takes some 25 clocks for a word, so a larger state moves through the core's own host port.
 _MOST_WORDS_BY_BUS = 1024
 _WORDS_TRIED_BY_BUS = 64
+_SETTINGS = {
+    "learn": Register.LEARN,
+    "rate": Register.RATE,
+    "target_source": Register.TARGET_SOURCE,
+}
+
+_Sender = Callable[[Vectors, Exchange], None]
 
 
 class RegisterBus(Bus):
@@ -52,40 +60,32 @@ class RegisterBus(Bus):
 
     def _write_state(self, vectors: Vectors, words: list[int]) -> None:
         if len(words) <= _MOST_WORDS_BY_BUS:
-            return super()._write_state(vectors, words)
-        return vectors.write(self.core.state_addresses.tolist(), words, POKE)
+            super()._write_state(vectors, words)
+        else:
+            vectors.write(self.core.state_addresses.tolist(), words, POKE)
 
     def _read_state(self, vectors: Vectors, words: list[int]) -> None:
         if len(words) <= _MOST_WORDS_BY_BUS:
-            return super()._read_state(vectors, words)
+            super()._read_state(vectors, words)
+            return
         tried = np.linspace(0, len(words) - 1, _WORDS_TRIED_BY_BUS).astype(int)
         vectors.read(self.state_places[tried].tolist(), [words[index] for index in tried])
         vectors.state_at = len(vectors.expected)
-        return vectors.read(self.core.state_addresses.tolist(), words, PEEK)
+        vectors.read(self.core.state_addresses.tolist(), words, PEEK)
 
     def _exchange(self, vectors: Vectors, trial: Trial) -> None:
+        self._send(vectors, trial.exchanges, self._send_by_registers)
+
+    def _send(self, vectors: Vectors, exchanges: list[Exchange], send: _Sender) -> None:
+        """Each exchange, after the settings in which it differs from the one before."""
         settings: dict[Register, int] = {}
-        for number, exchange in enumerate(trial.exchanges):
+        for exchange in exchanges:
             first = exchange.sample[0]
-            wanted = {Register.LEARN: first["learn"], Register.RATE: first["rate"]}
-            if "target_source" in first:
-                wanted[Register.TARGET_SOURCE] = first["target_source"]
-            if self.layout.has_streams:
-                wanted[Register.BY_REGISTERS] = number in self._through_registers(trial)
+            wanted = {place: first[port] for port, place in _SETTINGS.items() if port in first}
             changed = {place: word for place, word in wanted.items() if settings.get(place) != word}
             vectors.write(changed, changed.values())
-            settings |= changed
-            if wanted.get(Register.BY_REGISTERS, True):
-                self._send_by_registers(vectors, exchange)
-            else:
-                self._send_by_streams(vectors, exchange)
-
-    def _through_registers(self, trial: Trial) -> range:
-        """On a bus with streams: the last sample that is learned from, and the one after it."""
-        return range(len(trial.exchanges) - 3, len(trial.exchanges) - 1)
-
-    def _send_by_streams(self, vectors: Vectors, exchange: Exchange) -> None:
-        raise NotImplementedError
+            settings = wanted
+            send(vectors, exchange)
 
     def _send_by_registers(self, vectors: Vectors, exchange: Exchange) -> None:
         *values, final = (v for beat in exchange.sample for v in self._values(beat, "sample_data"))
@@ -134,7 +134,12 @@ class Axi(RegisterBus):
         return self.layout.result_words // self.layout.stream_words
 
     def _exchange(self, vectors: Vectors, trial: Trial) -> None:
-        super()._exchange(vectors, trial)
+        """The last sample that is learned from, and the next, take the way through registers."""
+        self._send(vectors, trial.exchanges[:-3], self._send_by_streams)
+        vectors.write([Register.BY_REGISTERS], [1])
+        self._send(vectors, trial.exchanges[-3:-1], self._send_by_registers)
+        vectors.write([Register.BY_REGISTERS], [0])
+        self._send(vectors, trial.exchanges[-1:], self._send_by_streams)
         vectors.errors += [self._in_slots(beat, "error_data", WORD_BITS) for beat in trial.errors]
 
     def _send_by_streams(self, vectors: Vectors, exchange: Exchange) -> None:
