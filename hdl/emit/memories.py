@@ -2,7 +2,7 @@
 
 import re
 
-from gateprop.hdl.emit.cells import Cell
+from gateprop.hdl.emit.flat_design import Cell
 from gateprop.hdl.emit.naming import plain
 
 _WORDS_A_LINE = 4

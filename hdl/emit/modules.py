@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-from gateprop.hdl.emit.cells import Bit, Bits, Cell, Scope, all_bits
+from gateprop.hdl.emit.flat_design import Bit, Bits, Cell, Scope, all_bits
 from gateprop.hdl.emit.naming import Hierarchy, Unit, Word, plain
 
 

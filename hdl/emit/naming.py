@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from gateprop.hdl.emit.cells import BITWISE, Alias, Bits, Cell, FlatDesign, Scope, all_bits
+from gateprop.hdl.emit.flat_design import BITWISE, Alias, Bits, Cell, FlatDesign, Scope, all_bits
 
 INLINE = "inline__"  # Starts the name of a net whose expression can stand where it is read.
 _MOST_OPERATORS = 5  # In one statement.

@@ -1,6 +1,6 @@
 """A design as one Verilog-2005 file that stands alone, with the source's modules and names.
 
-    Amaranth -> netlist -> Yosys -> cells -> naming -> modules -> Yosys -> tidying
+    Amaranth -> netlist -> Yosys -> flat_design -> naming -> modules -> Yosys -> tidying
 
 Yosys writes every statement. The steps around it choose only names, modules and layout.
 """
@@ -16,7 +16,7 @@ from amaranth.lib import wiring
 
 from gateprop.errors import InputError
 from gateprop.golden.bench.nets import Net
-from gateprop.hdl.emit.cells import FlatDesign, Scope
+from gateprop.hdl.emit.flat_design import FlatDesign, Scope
 from gateprop.hdl.emit.memories import with_contents
 from gateprop.hdl.emit.modules import hierarchy_rtlil, module_name
 from gateprop.hdl.emit.naming import Hierarchy

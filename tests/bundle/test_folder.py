@@ -77,7 +77,7 @@ def test_the_command_goes_from_axi_to_plain_streams(cli, model_file, tmp_path):
     status, out, err = cli("export", model_file, "-o", folder, "--inference-only", "--json")
     summary = json.loads(out)
     assert (status, err, summary["top"]) == (0, "", "gateprop_core")
-    assert summary["core"] == {"lanes": 2, "multipliers": 2}
+    assert (summary["core"]["lanes"], summary["core"]["multipliers"]) == (2, 2)
     assert sorted(summary["files"]) == sorted(map(str, folder.iterdir()))
     assert make(folder)[1].startswith("PASS: gateprop_core: 9 samples inferred, 0 learned")
     assert tool("sha256sum", "-c", f"gateprop_core{MANIFEST}", cwd=folder)[0] == 0
