@@ -29,7 +29,8 @@ def model_check(folder, commands, reductions, seconds):
     steps = [
         *("write_blif placeholder.blif", *reductions, "write_blif reduced.blif"),
         "addflop",  # `pdr` refuses a design that has no register left.
-        *(f"pdr -T {seconds}", "write_status verdict", "read_blif placeholder.blif", "map\n"),
+        f"pdr -nc -T {seconds}",  # With `-nc` it finds the counters' invariants many times faster.
+        *("write_status verdict", "read_blif placeholder.blif", "map\n"),
     ]
     (folder / "script.abc").write_text("\n".join(steps))
     (folder / "placeholder.v").write_text(_PLACEHOLDER)
