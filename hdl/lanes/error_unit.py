@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from gateprop.golden.lanes.config import LaneConfig
 from gateprop.hdl.lanes import links
-from gateprop.hdl.lib.clocked import delay, register
+from gateprop.hdl.lib.clocked import delay, named, register
 from gateprop.hdl.lib.interfaces import assign, delayed
 from gateprop.hdl.lib.output_error import output_error
 from gateprop.hdl.lib.ram import add_ram
@@ -79,7 +79,7 @@ class ErrorUnit(wiring.Component):
         """The kept answers with their targets, a clock before their errors are due."""
         late, index = self.frame.late, self.late.index
         answered = Signal()
-        moves = answered & (~late | self.late_complete)
+        moves = named(m, answered & (~late | self.late_complete), "replaying")
         skip, last = late & self.late_skipped, index == self._network.outputs - 1
         with m.If(all_answered):
             m.d.sync += answered.eq(1)

@@ -12,7 +12,7 @@ from gateprop.golden.lanes.config import LaneConfig
 from gateprop.golden.network.shape import Rounding
 from gateprop.hdl.lanes import links
 from gateprop.hdl.lanes.slot import slot_shapes
-from gateprop.hdl.lib.clocked import delay, register
+from gateprop.hdl.lib.clocked import delay, named, register
 from gateprop.hdl.lib.dither import rounding_fraction, step_key
 from gateprop.hdl.lib.interfaces import assign, fields, record
 from gateprop.hdl.lib.ram import add_ram
@@ -56,7 +56,7 @@ class Fetch(wiring.Component):
         )
         control = {
             name: delay(m, value, 1, f"decoded_{name}", reset=True)
-            for name, value in self._decode(issued).items()
+            for name, value in self._decode(m, issued).items()
         }
         m.d.sync += assign(self.slot, **control)
         for name, value in self._operands(m, issued, control["layer"]).items():
@@ -64,12 +64,12 @@ class Fetch(wiring.Component):
             m.d.comb += port.eq(register(m, value, f"fetched_{name}", port.shape()))
         return m
 
-    def _decode(self, issued: SimpleNamespace) -> dict[str, Value]:
+    def _decode(self, m: Module, issued: SimpleNamespace) -> dict[str, Value]:
         core, request = self._core, self.request
-        forward = issued.phase == Phase.FORWARD
-        backward = (issued.phase == Phase.BACKWARD) & bool(core.passing_back)
-        update = (issued.phase == Phase.UPDATE) & core.learning
-        to_bank = request.valid & ~request.is_register
+        forward = named(m, issued.phase == Phase.FORWARD, "forward")
+        backward = named(m, (issued.phase == Phase.BACKWARD) & bool(core.passing_back), "backward")
+        update = named(m, (issued.phase == Phase.UPDATE) & core.learning, "update")
+        to_bank = named(m, request.valid & ~request.is_register, "to_bank")
         # A host's word must pass the saturation of the layer that it is taken to be in.
         widest = max(core.network.matrices, key=lambda stage: stage.weight.width).index
         return {

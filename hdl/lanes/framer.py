@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from gateprop.golden.lanes.config import LaneConfig
 from gateprop.golden.numbers.formats import index_bits
-from gateprop.hdl.lib.clocked import countdown, delay, register
+from gateprop.hdl.lib.clocked import countdown, delay, named, register
 from gateprop.hdl.lib.interfaces import assign, flow
 
 
@@ -57,8 +57,8 @@ class Framer(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         core, beat = self._core, self.beat
-        taken = self.sample_valid & self.sample_ready
-        self._claim_buffers(m, taken & self.sample_last)
+        taken = named(m, self.sample_valid & self.sample_ready, "taken")
+        self._claim_buffers(m, named(m, taken & self.sample_last, "frame_ends"))
 
         between_frames = Signal(init=1)
         learn = Signal(reset_less=True)
@@ -100,8 +100,8 @@ class Framer(wiring.Component):
         on_inputs = Signal(init=1)
         on_targets = Signal()
         inputs_left = countdown(self._input_beats, "input_beats_left", self._input_beats - 2)
-        last_input = on_inputs & inputs_left[-1]
-        last_target = beat.target_beat == self._target_beats - 1
+        last_input = named(m, on_inputs & inputs_left[-1], "last_input")
+        last_target = named(m, beat.target_beat == self._target_beats - 1, "last_target")
         shares = last_input & with_targets if self._spare else Const(0)
         has_targets = on_targets | shares
 
@@ -125,4 +125,4 @@ class Framer(wiring.Component):
         ]
         m.d.comb += beat.is_input.eq(Cat(flag & beat.valid for flag in is_input))
         m.d.comb += beat.is_target.eq(Cat(flag & beat.valid for flag in is_target))
-        return Mux(with_targets, has_targets & last_target, last_input)
+        return named(m, Mux(with_targets, has_targets & last_target, last_input), "ends_here")

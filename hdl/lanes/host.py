@@ -9,7 +9,7 @@ from gateprop.golden.lanes.schedule import Schedule
 from gateprop.hdl.lanes import links
 from gateprop.hdl.lanes.lane import Lane
 from gateprop.hdl.lanes.slot import Tap, tap_ports
-from gateprop.hdl.lib.clocked import countdown, delay, register
+from gateprop.hdl.lib.clocked import countdown, delay, named, register
 from gateprop.hdl.lib.interfaces import assign
 
 
@@ -91,7 +91,9 @@ class HostPort(wiring.Component):
         step = Signal(HOST_DATA_BITS, name="step_register", init=self._step, reset_less=True)
         m.d.comb += assign(self, seed=seed, step=step)
         advance = delay(m, self.progress.learned, 1, "advance", reset=True)
-        sets_register = request.valid & request.write & request.is_register
+        sets_register = named(
+            m, request.valid & request.write & request.is_register, "sets_register"
+        )
         with m.If(sets_register & ~request.address[0]):
             m.d.sync += seed.eq(request.data)
         with m.If(sets_register & request.address[0]):

@@ -20,6 +20,7 @@ from gateprop.hdl.lanes.framer import Framer
 from gateprop.hdl.lanes.input_list import InputList
 from gateprop.hdl.lanes.target_store import TargetStore
 from gateprop.hdl.lanes.window_ring import WindowRing
+from gateprop.hdl.lib.clocked import named
 from gateprop.hdl.lib.interfaces import assign, delayed, fields, pass_through
 from gateprop.hdl.lib.selection import or_zero
 
@@ -73,7 +74,7 @@ class Intake(wiring.Component):
 
         # From here on, each beat's description keeps pace with its words.
         beat = delayed(m, inputs.latency - framer.latency, "beat", **fields(framer.beat))
-        beat.ends = beat.valid & beat.last
+        beat.ends = named(m, beat.valid & beat.last, "frame_ends")
         beat.is_input = or_zero(beat.valid, beat.is_input)
         self._keep_inputs(m, beat)
         self._keep_frames(m, beat)

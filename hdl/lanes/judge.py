@@ -8,7 +8,7 @@ from gateprop.golden.lanes.config import LaneConfig
 from gateprop.golden.lanes.schedule import SAMPLES_IN_FLIGHT
 from gateprop.hdl.lanes import links
 from gateprop.hdl.lanes.activation_unit import ActivationUnit
-from gateprop.hdl.lib.clocked import delay, register
+from gateprop.hdl.lib.clocked import delay, named, register
 from gateprop.hdl.lib.interfaces import assign, delayed
 from gateprop.hdl.lib.output_error import clearance, means_yes
 from gateprop.hdl.lib.selection import is_less
@@ -45,7 +45,7 @@ class Judge(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         network, sums, answer, index = self._network, self.sums, self.answer, self.target.index
-        last = index == network.outputs - 1
+        last = named(m, index == network.outputs - 1, "is_last")
         with m.If(sums.valid):
             m.d.sync += index.eq(Mux(last, 0, index + 1))
         notes = self._notes(m, sums.valid & last)
@@ -106,7 +106,7 @@ class Judge(wiring.Component):
         first = register(m, self.target.index == 0, "is_first")
         best = Signal.like(total, name="best")
         leader = Signal.like(index, name="leader")
-        leads = valid & (first | _greater(total, best))
+        leads = named(m, valid & (first | _greater(total, best)), "leads")
         with m.If(leads):
             m.d.sync += [best.eq(total), leader.eq(index)]
 

@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 from gateprop.golden.lanes.config import LaneConfig
 from gateprop.hdl.lanes import links
 from gateprop.hdl.lanes.beat_words import BeatWords
-from gateprop.hdl.lib.clocked import delay, register
+from gateprop.hdl.lib.clocked import delay, named, register
 from gateprop.hdl.lib.interfaces import assign, delayed
 from gateprop.hdl.lib.ram import add_ram
 
@@ -45,8 +45,8 @@ class LateTargets(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         index = Signal.like(self.target.index, name="index")
-        taken, skip = self.target_valid & self.target_ready, self.target_skip
-        last = skip | (index == self._count - 1)
+        taken, skip = named(m, self.target_valid & self.target_ready, "taken"), self.target_skip
+        last = named(m, skip | (index == self._count - 1), "is_last")
         with m.If(taken):
             m.d.sync += [index.eq(index + 1), self.skipped.eq(skip)]
             with m.If(last):

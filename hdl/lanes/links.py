@@ -101,8 +101,8 @@ def answer(core: LaneConfig) -> Signature:
         last=1,
         output=word,
         cleared=2,  # Its sum's `clearance` of the margin.
-        level=word,  # The nearest level,
-        symbol=signed(core.target_bits),  # and the same as a port carries it.
+        level=word,  # The nearest level.
+        symbol=signed(core.target_bits),  # That level, as a port carries it.
         has_targets=1,  # Now or later: its error is wanted.
         target=word,  # If it came in the frame.
         malformed=1,

@@ -10,7 +10,7 @@ from gateprop.golden.bench.activity import Phase
 from gateprop.golden.lanes.schedule import LayerPass, Schedule
 from gateprop.golden.numbers.formats import index_bits
 from gateprop.hdl.lanes import links
-from gateprop.hdl.lib.clocked import countdown
+from gateprop.hdl.lib.clocked import countdown, named
 from gateprop.hdl.lib.interfaces import assign
 from gateprop.hdl.lib.selection import or_zero, select
 
@@ -95,7 +95,7 @@ class Sequencer(wiring.Component):
             m.d.sync += pause.eq(pause - 1)
         with m.If(progress.start):
             m.d.sync += [between_samples.eq(0), preparing.eq(1)]
-        with m.If(preparing & pause[-1]):
+        with m.If(named(m, preparing & pause[-1], "pass_begins")):
             m.d.sync += [preparing.eq(0), running.eq(1)]
         with m.If(pass_ends):
             m.d.sync += running.eq(0)
@@ -110,16 +110,16 @@ class Sequencer(wiring.Component):
         self, m: Module, pass_ends: Value, judged: Value, muted: Signal
     ) -> tuple[Value, Value]:
         """Whether the sample goes on past a pass, and whether it skips all that are left."""
-        verdict, judging = self.verdict, Signal()
+        verdict = self.verdict
+        judging = Signal()
         must_wait = judged if self._schedule.early_pause is None else judged & ~verdict.learn
         with m.If(verdict.valid):
             m.d.sync += judging.eq(0)
         with m.If(pass_ends & must_wait):
             m.d.sync += judging.eq(1)
 
-        moves_on, rejected = Signal(), Signal()
-        m.d.comb += moves_on.eq((pass_ends & ~must_wait) | (judging & verdict.valid))
-        m.d.comb += rejected.eq(verdict.valid & ~verdict.learn)
+        moves_on = named(m, (pass_ends & ~must_wait) | (judging & verdict.valid), "moves_on")
+        rejected = named(m, verdict.valid & ~verdict.learn, "rejected")
         if self._core.skip_zeros:
             return moves_on, rejected
         with m.If(rejected):
@@ -136,7 +136,8 @@ class Sequencer(wiring.Component):
             self._counter(m, name)
             for name in ("layer", "first_group", "first_address", "first_delta")
         )
-        run_ends = self._walk_run(m, preparing, running, running & ~muted)
+        issuing = named(m, running & ~muted, "issuing")
+        run_ends = self._walk_run(m, preparing, running, issuing)
 
         def deltas_before(p: LayerPass) -> int:
             """Deltas are stored as they are found, from the last layer back."""
@@ -162,11 +163,11 @@ class Sequencer(wiring.Component):
         last_lane = of_pass(lambda p: core.last_group_size(matrices[p.layer]) - 1)
         m.d.comb += assign(
             self.issue,
-            phase=or_zero(running & ~muted, phase),
+            phase=or_zero(issuing, phase),
             last_group=groups_left[-1],
             last_lane=Mux(groups_left[-1], last_lane, core.lanes - 1),
         )
-        return run_ends & groups_left[-1]
+        return named(m, run_ends & groups_left[-1], "pass_ends")
 
     def _walk_run(self, m: Module, preparing: Value, running: Value, issuing: Value) -> Value:
         """Counts off the rows of a run, and any padding. Returns whether this is its last slot."""
@@ -204,7 +205,7 @@ class Sequencer(wiring.Component):
         with m.If(preparing):
             m.d.sync += from_sample.eq(of_pass(lambda p: p.from_sample))
             m.d.sync += halved.eq(of_pass(lambda p: p.stride == 2))
-        with m.If(preparing | run_ends):
+        with m.If(named(m, preparing | run_ends, "run_begins")):
             rows = Mux(of_pass(lambda p: p.from_sample), entries, of_pass(lambda p: p.rows - 2))
             m.d.sync += [
                 live.eq(1),

@@ -8,6 +8,13 @@ from gateprop.golden.numbers.formats import index_bits
 from gateprop.hdl.lib.selection import select
 
 
+def named(m: Module, value: Value, name: str) -> Signal:
+    """`value` on the same clock. Without a signal of its own, the Verilog makes a name up."""
+    result = Signal(value.shape(), name=name)
+    m.d.comb += result.eq(value)
+    return result
+
+
 def register(m: Module, value: Value, name: str, shape: Shape | None = None) -> Signal:
     """`value`, one clock later. Data needs no reset, and DSPs absorb only registers without."""
     result = Signal(value.shape() if shape is None else shape, name=name, reset_less=True)

@@ -1,4 +1,4 @@
-"""The unclocked pieces of learning that both cores share, against their golden twins."""
+"""The unclocked pieces that both cores share, against their golden twins."""
 
 import itertools
 
@@ -12,6 +12,7 @@ from gateprop.golden.network.activations import Activation
 from gateprop.golden.network.packing import pack
 from gateprop.hdl.lib.output_error import clearance, output_error
 from gateprop.hdl.lib.rounding import hold_within
+from gateprop.hdl.lib.selection import select
 from gateprop.hdl.lib.update import moved_weight
 from tests.designs import make_network
 from tests.hdl.driver import pipe, words
@@ -67,3 +68,10 @@ def test_a_value_is_held_within_any_range(lowest, highest):
     cases = [(value,) for value in range(-9, 9)]
     held = [min(max(value, lowest), highest) for (value,) in cases]
     assert values(lambda value: hold_within(value, lowest, highest)[0], cases) == held
+
+
+@pytest.mark.parametrize("count", [2, 8, 9, 1100])
+def test_any_number_of_constants_can_be_chosen_from(count):
+    choices, places = words(20, count).tolist(), range(0, count, 1 + count // 40)
+    chosen = values(lambda index: select(index[:11], choices), [(place,) for place in places])
+    assert chosen == [choices[place] for place in places]
