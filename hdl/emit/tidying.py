@@ -42,12 +42,13 @@ def _inline(text: str) -> str:
     def in_place(use: re.Match[str]) -> str:
         code = expand(re.sub(r"^[~!] ", "!", expressions[use[0]]))
         code = re.sub(r"^([|&^]) ", r"\1", code)
-        before, after = use.string[max(use.start() - 2, 0) : use.start()], use.string[use.end() :]
-        stands_alone = (before == "= " and after[:1] == ";") or before[-1:] + after[:1] == "()"
-        is_simple = _OPERAND.fullmatch(code) and before[-1:] not in ("!", "|", "&", "^")
+        before, after = use.string[: use.start()], use.string[use.end() :]
+        is_stored = after == ";" and not before.startswith("  assign")
+        stands_alone = is_stored or before[-1:] + after[:1] == "()"
+        is_simple = _OPERAND.fullmatch(code) and not re.search(r"(^|= )[-~!|&^] ?$", before)
         return code if stands_alone or is_simple else f"({code})"
 
-    lines = (re.sub(r"= ([~!|&^]) ", r"= \1", expand(line)) for line in text.split("\n"))
+    lines = (re.sub(r" = ([~!|&^]) ", r" = \1", expand(line)) for line in text.split("\n"))
     return "\n".join(lines)
 
 

@@ -2,6 +2,7 @@
 """The exported Verilog, as other people's tools see it."""
 
 import contextlib
+import operator
 import os
 import random
 import re
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from amaranth.back import rtlil
-from amaranth.hdl import Cat, Module, Mux, Signal, signed
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, signed
 from amaranth.lib import data, wiring
 
 from gateprop.errors import InputError
@@ -22,7 +23,7 @@ from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.verilog import DEFAULT_MODULE, to_verilog
 from gateprop.sim.drivers.icarus import IcarusDriver
 from gateprop.sim.drivers.source import Source
-from gateprop.sim.drivers.verilog_simulators import find_verilator
+from gateprop.sim.drivers.verilog_simulators import find_program, find_verilator
 from tests.designs import make_network, random_state
 from tests.verification.formal import yosys
 from tests.verification.random_designs import random_config
@@ -129,23 +130,50 @@ class Awkward(wiring.Component):
         return m
 
 
-def test_naming_and_layout_change_no_behaviour(tmp_path):
-    (tmp_path / "tidy.v").write_text(text := to_verilog(Awkward(), "tidy"))
-    (tmp_path / "plain.il").write_text(rtlil.convert(Awkward(), "plain", emit_src=False))
-    assert re.search(r"output reg +\[2:0\] +pair_low", text)
-    assert "unread" not in text
+class Tangle(wiring.Component):
+    """Random expressions, in which every operator meets every other at several widths."""
+
+    a: wiring.In(signed(3))
+    b: wiring.In(4)
+    y: wiring.Out(6 * 300)
+
+    def elaborate(self, platform):
+        m, draw = Module(), random.Random(0)
+        binary = ["add", "sub", "mul", "and_", "or_", "xor", "eq", "ne", "lt", "le", "gt", "ge"]
+
+        def grow(depth):
+            if not depth:
+                whole = draw.choice([self.a, self.b, self.b, Const(draw.randrange(8))])
+                return draw.choice([whole, whole[:2], whole[draw.randrange(len(whole))]])
+            x, y, z = (grow(draw.randrange(depth)) for _ in range(3))
+            choices = [getattr(operator, name)(x, y) for name in binary]
+            choices += [~x, ~x, -x, x.any(), x.all(), x.xor(), x.as_signed(), Cat(x, y)]
+            return draw.choice([*choices, x >> Cat(y)[:2], *[Mux(x, y, z)] * 4])
+
+        for at in range(0, len(self.y), 6):
+            term = Signal(draw.randint(1, 6), name="term", reset_less=draw.random() < 0.5)
+            m.d[draw.choice(["comb", "sync"])] += term.eq(grow(4))
+            m.d.comb += self.y[at : at + 6].eq(term)
+        return m
+
+
+@pytest.mark.parametrize(("design", "clocks"), [(Awkward, 6), (Tangle, 2)])
+def test_naming_and_layout_change_no_behaviour(design, clocks, tmp_path):
+    (tmp_path / "tidy.v").write_text(to_verilog(design(), "tidy"))
+    (tmp_path / "plain.il").write_text(rtlil.convert(design(), "plain", emit_src=False))
     yosys(
         tmp_path,
-        *(
-            "read_verilog tidy.v",
-            "read_rtlil plain.il",
-            "setattr -mod -unset top",
-            "proc",
-            "flatten",
-        ),
+        "read_verilog tidy.v; read_rtlil plain.il; setattr -mod -unset top; proc; flatten",
         "miter -equiv -flatten -make_assert plain tidy both",
-        "sat -verify -prove-asserts -seq 6 both",
+        f"sat -verify -prove-asserts -seq {clocks} both",
     )
+    subprocess.run([find_program("iverilog"), "-g2005", "tidy.v"], cwd=tmp_path, check=True)
+
+
+def test_fields_are_nets_and_unread_logic_is_left_out():
+    text = to_verilog(Awkward())
+    assert re.search(r"output reg +\[2:0\] +pair_low", text)
+    assert "unread" not in text
 
 
 def test_it_names_no_path_and_needs_no_other_file(usual):
