@@ -38,7 +38,7 @@ def timings(estimator: Any, inputs: np.ndarray, labels: np.ndarray) -> Iterator[
 
     def learn_a_row(learner: Any) -> None:
         row = next(rows)
-        learner.partial_fit(inputs[row], labels[row], range(10))
+        learner.partial_fit(inputs[row], labels[row], classes=range(10))
 
     def stream() -> None:
         learner = clone(estimator)

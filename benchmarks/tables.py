@@ -32,8 +32,7 @@ FROM_R = """
     Ecdat Computers price, ISLR OJ Purchase, ISLR Carseats Sales, ISLR Credit Balance,
     modeldata attrition Attrition, modeldata mlc_churn churn, modeldata Sacramento price,
     mosaicData Gestation wt, mosaicData SaratogaHouses price, openintro ncbirths weight,
-    openintro mariokart total_pr, rpart stagec ploidy, Stat2Data Hawks Species,
-    survival lung wt.loss
+    openintro mariokart total_pr, rpart stagec ploidy, Stat2Data Hawks Species
 """
 
 

@@ -30,7 +30,7 @@ from gateprop.options import CoreOptions, ReadingOptions, only, refuse_unknown
 from gateprop.plain_rows import PlainRows
 
 MOST_SATURATED = 0.02  # The share of inputs that may saturate without a warning.
-_BLOCK_VALUES = 1 << 18
+_BLOCK_VALUES = 1 << 19
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
