@@ -24,7 +24,9 @@ from gateprop.golden.bench.interface import ABSENT, Interface
 from gateprop.golden.bench.nets import by_column
 from gateprop.golden.bench.sheet import Chunk, Scroll
 from gateprop.golden.bench.streams import describe_streams, show_frames
-from gateprop.golden.network.state import State
+from gateprop.golden.network.packing import word_type
+from gateprop.golden.network.state import State, flatten, unflatten
+from gateprop.golden.network.workspace import workspace
 
 POWER_ON_RESET_CLOCKS = 2
 _FEW_SAMPLES = 8
@@ -56,13 +58,18 @@ class Tracer(abc.ABC):
     outputs on the sheet that `self.scroll.reserve` gives. All other ports are shown here.
     """
 
-    def __init__(self, core: Interface, stalls: Stalls | None, sample_clocks: int) -> None:
+    def __init__(
+        self, core: Interface, state: State, stalls: Stalls | None, sample_clocks: int
+    ) -> None:
         """`sample_clocks` is about what a sample takes. It only sizes the first batch."""
         self.core, self.stalls = core, stalls or Stalls.none()
         self.scroll = Scroll(core, self.stalls)
         self.samples = 0
         self.first_samples = range(0)  # The clocks from the first beat to the third result.
         self.recent: deque[Batch] = deque()  # At least those that the latest chunk shows.
+        # The bit-exact model, in which a core's own tracer learns.
+        self._work = workspace(core.network, flatten(state.weights, word_type(core.network)))
+        self._seed, self._step = state.seed, state.step
         self._streams = describe_streams(core, self.scroll.noisy)
         self._line = np.zeros((core.network.front_end.taps - 1, core.network.signals), np.int64)
         self._moving = 1 - self.stalls.worst_share
@@ -72,13 +79,15 @@ class Tracer(abc.ABC):
             self._show_reset(clock)
 
     @property
-    @abc.abstractmethod
     def state(self) -> State:
         """What the core holds once it is quiet, without the updates that still wait then."""
+        weights = unflatten(self.core.network, self._work.weights.copy())
+        return State(weights, self._seed, self._step)
 
-    @abc.abstractmethod
     def hold(self, state: State) -> None:
         """Go on with `state` in the core."""
+        self._work.weights[:] = flatten(state.weights, self._work.weights.dtype)
+        self._seed, self._step = state.seed, state.step
 
     @property
     @abc.abstractmethod

@@ -9,8 +9,7 @@ from gateprop.golden.bench.tracer import POWER_ON_RESET_CLOCKS, Place, Tracer
 from gateprop.golden.lanes import expectation, places, probes, timeline
 from gateprop.golden.lanes.config import LaneConfig
 from gateprop.golden.lanes.schedule import Schedule
-from gateprop.golden.network.packing import word_type
-from gateprop.golden.network.state import State, flatten, unflatten
+from gateprop.golden.network.state import State
 from gateprop.golden.network.workspace import workspace
 
 
@@ -20,23 +19,12 @@ class LaneTracer(Tracer):
     def __init__(self, core: LaneConfig, state: State, stalls: Stalls | None = None) -> None:
         state.check_fits(core.network)
         self._schedule = Schedule(core)
-        super().__init__(core, stalls, self._schedule.sample_clocks(learning=core.learning))
+        super().__init__(core, state, stalls, self._schedule.sample_clocks(learning=core.learning))
         self._timing = timeline.timing(self._schedule, self.stalls)
         self._clocks = timeline.clocks_at_rest(POWER_ON_RESET_CLOCKS)
-        self._work = workspace(core.network, flatten(state.weights, word_type(core.network)))
         self._ahead = workspace(core.network, self._work.weights.copy())
-        self._seed, self._step = state.seed, state.step
         rows = np.zeros(max(core.network.shape) + 1, np.int64)
         self._banks = expectation.Banks(np.array(core.bank_starts), core.leaves_out_zeros, rows)
-
-    @property
-    def state(self) -> State:
-        weights = unflatten(self.core.network, self._work.weights.copy())
-        return State(weights, self._seed, self._step)
-
-    def hold(self, state: State) -> None:
-        self._work.weights[:] = flatten(state.weights, self._work.weights.dtype)
-        self._seed, self._step = state.seed, state.step
 
     @property
     def final(self) -> int:

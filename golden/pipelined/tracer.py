@@ -6,9 +6,8 @@ from gateprop.golden.bench.actions import Stalls
 from gateprop.golden.bench.activity import Phase
 from gateprop.golden.bench.frames import Frames
 from gateprop.golden.bench.tracer import POWER_ON_RESET_CLOCKS, Place, Tracer
-from gateprop.golden.network.packing import word_type
-from gateprop.golden.network.state import State, flatten, unflatten
-from gateprop.golden.network.workspace import NO_UPDATE, workspace
+from gateprop.golden.network.state import State
+from gateprop.golden.network.workspace import NO_UPDATE
 from gateprop.golden.pipelined import expectation, timeline
 from gateprop.golden.pipelined.config import PipelinedConfig
 from gateprop.golden.pipelined.probes import PHASES, Probe
@@ -22,20 +21,9 @@ class PipelinedTracer(Tracer):
         core.check_holds(state)
         delay = core.network.update_delay
         clocks = core.schedule.learning_clocks(delay) if core.learning else core.interval
-        super().__init__(core, stalls, clocks)
+        super().__init__(core, state, stalls, clocks)
         self._shown = expectation.showings(core)
-        self._work = workspace(core.network, flatten(state.weights, word_type(core.network)))
-        self._seed, self._step = state.seed, state.step
         self.after_reset(POWER_ON_RESET_CLOCKS)
-
-    @property
-    def state(self) -> State:
-        weights = unflatten(self.core.network, self._work.weights.copy())
-        return State(weights, self._seed, self._step)
-
-    def hold(self, state: State) -> None:
-        self._work.weights[:] = flatten(state.weights, self._work.weights.dtype)
-        self._seed, self._step = state.seed, state.step
 
     @property
     def final(self) -> int:

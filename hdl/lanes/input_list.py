@@ -96,9 +96,10 @@ class InputList(wiring.Component):
             takes = [kept[k] & (memories[k] == n) for k in places]
             place = any_of([or_zero(takes[k], k) for k in places])[:bits]
             value = any_of([or_zero(takes[k], words[k]) for k in places])
+            wrapped = length[:bits] > n if n < self._values - 1 else 0
             write = _Write(
                 enable=delay(m, any_of(takes), 1, f"takes{n}", reset=True),
-                address=register(m, length[bits:] + (length[:bits] > n), f"address{n}"),
+                address=register(m, length[bits:] + wrapped, f"address{n}"),
                 row=register(m, Cat(place, beat), f"input{n}") + 1,
                 value=register(m, value, f"value{n}"),
             )

@@ -103,24 +103,18 @@ class Judge(wiring.Component):
             missed = delay(m, fires != means_yes(self._network, target), wait, "other_class")
             return delay(m, fires, wait, "leader"), missed
 
-        first = register(m, self.target.index == 0, "is_first")
-        best = Signal.like(total, name="best")
+        looked_up = delayed(m, _LOOKED_UP - _HELD, "looked_up", valid=valid, index=index)
+        first = delay(m, self.target.index == 0, _LOOKED_UP, "is_first")
+        leads = _leads(m, total, looked_up.valid, first)
         leader = Signal.like(index, name="leader")
-        leads = named(m, valid & (first | _greater(total, best)), "leads")
-        with m.If(leads):
-            m.d.sync += [best.eq(total), leader.eq(index)]
-
-        looked_up = delayed(
-            m, _LOOKED_UP - _HELD, "looked_up", valid=valid, first=first, leads=leads
-        )
         leaders_target = Signal.like(target, name="leaders_target")
         top_target = Signal.like(target, name="top_target")
-        with m.If(looked_up.leads):
-            m.d.sync += leaders_target.eq(target)
-        with m.If(looked_up.valid & (looked_up.first | is_less(top_target, target))):
+        with m.If(leads):
+            m.d.sync += [leader.eq(looked_up.index), leaders_target.eq(target)]
+        with m.If(looked_up.valid & (first | is_less(top_target, target))):
             m.d.sync += top_target.eq(target)
         missed = register(m, is_less(leaders_target, top_target), "other_class")
-        return delay(m, leader, wait, "leader"), missed
+        return delay(m, leader, wait - 1, "leader"), missed
 
     def _slice(self, m: Module, output: Value, place: Value) -> Value:
         """Gives the answer its level. Returns whether any so far has not been its target."""
@@ -135,8 +129,20 @@ class Judge(wiring.Component):
         return missed
 
 
-def _greater(a: Value, b: Value) -> Value:
-    """`a > b`, signed, in two short carry chains: this comparison feeds itself every clock."""
-    half = len(a) // 2
-    high_a, high_b = a[half:].as_signed(), b[half:].as_signed()
-    return Mux(is_less(b[:half], a[:half]), ~is_less(high_a, high_b), is_less(high_b, high_a))
+def _leads(m: Module, total: Value, valid: Value, first: Value) -> Value:
+    """Whether a sum is the largest so far. That, `valid` and `first` follow `total` by a clock.
+
+    Comparing a sum with the best and replacing the best would be too slow for one clock. So each
+    sum is also compared with the one before it, in case that is just becoming the best. Both are
+    kept inverted, which makes each comparison a plain adder.
+    """
+    not_previous = register(m, ~total, "not_previous")
+    not_best = Signal.like(not_previous, name="not_best")
+    beats_previous = register(m, ~(total + not_previous)[-1], "beats_previous")
+    beats_best = register(m, ~(total + not_best)[-1], "beats_best")
+    previous_led = Signal()
+    leads = named(m, valid & (first | Mux(previous_led, beats_previous, beats_best)), "leads")
+    m.d.sync += previous_led.eq(leads)
+    with m.If(leads):
+        m.d.sync += not_best.eq(not_previous)
+    return leads

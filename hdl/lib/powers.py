@@ -66,7 +66,10 @@ def power_word(power: Value, top: int) -> Value:
     """The signed word that a code stands for."""
     place, negative = power[:-1], power[-1]
     # The negative of a power of two has ones from that power's place up.
-    bits = [Mux(negative, place.any() & (place <= n), place == n) for n in range(1, top + 3)]
+    bits = []
+    for n in range(1, top + 3):
+        reached = place <= n if n < (1 << len(place)) - 1 else 1  # Lint refuses a certain test.
+        bits.append(Mux(negative, place.any() & reached, place == n))
     return Cat(bits).as_signed()
 
 
