@@ -92,7 +92,9 @@ def _script(
         yield from training_samples(model, inputs, targets, first_epoch, tail)
     live = list(live_samples(model, core, inputs, targets))
     if live or model.latest_weights is not None:  # The pocket is the host's.
-        yield from (ReadBack(), *live, ReadBack(), Load(model.state))
+        yield ReadBack()
+        yield from live
+        yield from (ReadBack(), Load(model.state))
     yield inference_samples(model, training.dataset, inferred)
 
 

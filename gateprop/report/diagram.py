@@ -135,7 +135,7 @@ def _draw_weights(
     lines = [[(x, start), (x + 1, end)] for start in left for end in right]
     colours = np.where(weights < 0, ORANGE, BLUE).tolist()
     look = {"linewidths": 0.3 + 2.7 * strength, "alpha": 0.25 + 0.65 * strength}
-    axes.add_collection(LineCollection(lines, colors=colours, **look))  # type: ignore[arg-type]
+    axes.add_collection(LineCollection(lines, colors=colours, **look))
     if written:
         box = {"fc": "white", "ec": "none", "pad": 1}
         for (start, end), weight in zip(np.array(lines), weights, strict=True):

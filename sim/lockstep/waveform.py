@@ -74,9 +74,12 @@ def joined(earlier: Waveform | None, later: Waveform) -> Waveform:
     """Both as one, if `later` starts where `earlier` ends. Otherwise only `later`."""
     if earlier is None or earlier.clocks.stop != later.first_clock:
         return later
-    tables = ("stimulus", "expected", "observed")
-    both = {name: np.vstack([getattr(earlier, name), getattr(later, name)]) for name in tables}
-    return replace(earlier, **both)
+    return replace(
+        earlier,
+        stimulus=np.vstack([earlier.stimulus, later.stimulus]),
+        expected=np.vstack([earlier.expected, later.expected]),
+        observed=np.vstack([earlier.observed, later.observed]),
+    )
 
 
 class Recorder:
