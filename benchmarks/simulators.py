@@ -3,7 +3,6 @@
 Building and starting are left out. The testbench needs `make`.
 """
 
-import contextlib
 import functools
 import os
 import resource
@@ -82,9 +81,9 @@ def main(simulators: list[str]) -> None:
         runs = {PLAIN: plain_testbench(model, np.hstack(examples), Path(folder))}
         compile_kernels(core, state)
         for name, opener in openers.items():
-            with contextlib.closing(opener()):
-                runs[f"`{name}`, one core"] = functools.partial(checked, name, 1)
+            runs[f"`{name}`, one core"] = functools.partial(checked, name, 1)
             if SAMPLES[name] > 1000:
+                opener().close()  # Waits for the build.
                 runs[f"`{name}`, all cores"] = functools.partial(checked, name, None)
         rounds = [{name: timed(run) for name, run in runs.items()} for _ in range(ROUNDS)]
 

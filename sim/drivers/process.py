@@ -33,7 +33,7 @@ class SimulatorProcess:
         self._log = self.folder / "simulation.log"
         for name, content in source.memories.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_bytes(content)
+            (self.folder / name).write_bytes(content + b"\n")  # Verilator 5.006 needs it.
 
     def start(self, command: Sequence[str], environment: Mapping[str, str] = os.environ) -> None:
         self.channel, far_end = multiprocessing.Pipe()
