@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gateprop.golden.bench.actions import Action, Load, ReadBack, Samples, Stalls
+from gateprop.golden.bench.actions import Action, Load, ReadBack, Samples, Settle, Stalls
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.bench.nets import UNKNOWN, UNSPECIFIED, column_masks
 from gateprop.golden.jit import kernel
@@ -109,7 +109,7 @@ def lockstep(
 def compile_kernels(core: Architecture, state: State) -> None:
     """Trace one sample against itself, which compiles all that lockstep needs."""
     sample = Samples(np.zeros((1, core.network.signals), np.int64))
-    for chunk in core.tracer(state).trace([sample]):
+    for chunk in core.tracer(state).trace([sample, Settle()]):
         _first_difference(chunk.expected, chunk.expected, chunk.expected[0], len(chunk.expected))
         Tally(core).add(chunk.stimulus[:0], chunk.expected[:0])
 
