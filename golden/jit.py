@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.registry import CPUDispatcher
 from numba.core.serialize import dumps
 
 from gateprop.cache import cache_folder
 
 _SHARED_FOLDERS = ("numbers", "network", "bench")  # Kernels anywhere may call into these.
 _OPTIONS = {
-    "cache": True,
+    "nopython": True,
     "nogil": True,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
@@ -28,16 +29,38 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on first use."""
-    sources = _sources_hash(Path(function.__code__.co_filename).parent)
+    if numba.config.DISABLE_JIT:
+        return function
+    return _cached(_Kernel(function, targetoptions=dict(_OPTIONS)), "called from Python")
+
+
+class _Kernel(CPUDispatcher):
+    """Other kernels call a twin of it, which has no code to unpack Python's arguments.
+
+    With arguments that hold dozens of arrays, that code takes longer to compile than the rest.
+    """
+
+    @functools.cached_property
+    def _twin(self) -> CPUDispatcher:
+        options = _OPTIONS | {"no_cpython_wrapper": True}
+        return _cached(CPUDispatcher(self.py_func, targetoptions=options), "called from kernels")
+
+    @property
+    def _numba_type_(self) -> numba.types.Dispatcher:
+        return numba.types.Dispatcher(self._twin)
+
+
+def _cached(compiled: CPUDispatcher, use: str) -> CPUDispatcher:
+    sources = _sources_hash(Path(compiled.py_func.__code__.co_filename).parent)
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder() / "kernels" / sources)
     try:
-        compiled = numba.njit(function, **_OPTIONS)
+        compiled.enable_caching()
     finally:
         numba.config.CACHE_DIR = users_folder
-    if cache := getattr(compiled, "_cache", None):
-        stem = Path(cache.cache_path, cache._impl.filename_base)
-        cache._cache_file = _CheckedFiles(stem, sources)
+    cache = compiled._cache
+    stem = Path(cache.cache_path, cache._impl.filename_base)
+    cache._cache_file = _CheckedFiles(stem, f"{sources}, {use}")
     return compiled
 
 
@@ -47,8 +70,8 @@ class _CheckedFiles:
     Each compiled signature has one file, which starts with a checksum of the rest.
     """
 
-    def __init__(self, stem: Path, sources: str) -> None:
-        self._stem, self._sources = stem, sources
+    def __init__(self, stem: Path, variant: str) -> None:
+        self._stem, self._variant = stem, variant
 
     def load(self, key: Any) -> Any:
         try:
@@ -69,7 +92,7 @@ class _CheckedFiles:
         """Numba asks for this when a function is recompiled. A changed source has a new key."""
 
     def _path(self, key: Any) -> Path:
-        name = hashlib.sha256(repr((key, self._sources, numba.__version__)).encode()).hexdigest()
+        name = hashlib.sha256(repr((key, self._variant, numba.__version__)).encode()).hexdigest()
         return Path(f"{self._stem}.{name[:24]}.kernel")
 
 
