@@ -16,7 +16,6 @@ from gateprop.errors import BoardMismatchError, InputError, LinkError
 from gateprop.golden.bench.actions import Samples, Settle
 from gateprop.golden.bench.replay import through_ports
 from gateprop.golden.choose_core import choose_core
-from gateprop.golden.network.shape import Network
 from gateprop.golden.network.state import State
 from gateprop.hdl.link.protocol import COUNTER_BITS, Identity, LinkConfig
 from gateprop.model import Model
@@ -33,7 +32,7 @@ class Session:
 
     def __init__(self, port: Port, model: Model, progress: Progress = silent) -> None:
         self.link = Link(port)
-        self.config = _matching(self.link.greeting.identity, model.network, port.name)
+        self.config = _matching(self.link.greeting.identity, model, port.name)
         self._requests, self._progress = Requests(self.config), progress
         # Weights mean something only with the columns and scales that they were trained on.
         columns = json.dumps(model.encoding.to_json(), sort_keys=True).encode()
@@ -120,9 +119,9 @@ class Session:
         return self.link.exchange(requests, lambda done: self._progress(activity, done, total))
 
 
-def _matching(identity: bytes, network: Network, port: str) -> LinkConfig:
-    """The design that the board describes, if it was built for `network`."""
-    told = Identity.from_bytes(identity)
+def _matching(identity: bytes, model: Model, port: str) -> LinkConfig:
+    """The design that the board describes, if it was built for `model`."""
+    network, told = model.network, Identity.from_bytes(identity)
     if told is None:
         built = "by another version of gateprop"
     elif (told.inputs, told.outputs, told.layers) != (
@@ -135,7 +134,9 @@ def _matching(identity: bytes, network: Network, port: str) -> LinkConfig:
     else:
         with contextlib.suppress(InputError):  # Its options need not suit another network.
             gated = replace(network, fault_score=told.fault_score)
-            core = choose_core(gated, **only(CoreOptions, told.options))
+            core = choose_core(
+                gated, weights=model.state.weights, **only(CoreOptions, told.options)
+            )
             if core.identity == told.fingerprint:
                 return LinkConfig(core, told.bit_clocks)
         built = "for other hidden layers, number formats or training options than this model's"
