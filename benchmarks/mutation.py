@@ -6,27 +6,29 @@ import dataclasses
 import tempfile
 from pathlib import Path
 
-from gateprop.golden.lanes.architecture import LaneArchitecture
+from gateprop.golden.bench.architecture import Architecture
+from gateprop.golden.choose_core import choose_core
 from gateprop.golden.network.shape import Activation, Loss
 from gateprop.golden.numbers.formats import Format
 from tests.designs import make_network
 from tests.verification.mutants import KINDS, Mutations
 
-COUNTS = (90, 90, 45, 25)
+COUNTS = {"lanes": (90, 90, 45, 25), "pipelined": (40, 40, 15, 5)}
 ROUNDS = (40, 1000)  # Most mutants fall at once, so the long script is for the rest.
 AT_PORTS, INSIDE, HARMLESS, LEFT = OUTCOMES = (
     *("Caught at the ports", "Caught inside only", "Proved harmless", "Neither"),
 )
 
 
-def design() -> LaneArchitecture:
+def design(core: str) -> Architecture:
     """Every unit is there: ReLU, tables, slopes, partial sums. Narrow words keep proofs short."""
     formats = {"weight": Format(8, 5), "value": Format(8, 6), "delta": Format(8, 6)}
-    network = make_network(5, 4, 3, 3, loss=Loss.SQUARED, rate=Format(8, 4), **formats)
+    shape = (5, 4, 3, 3) if core == "lanes" else (3, 4, 2)
+    network = make_network(*shape, loss=Loss.SQUARED, rate=Format(8, 4), **formats)
     first = dataclasses.replace(network.layers[0], activation=Activation.RELU)
-    return LaneArchitecture(
-        dataclasses.replace(network, layers=(first, *network.layers[1:])), lanes=2
-    )
+    network = dataclasses.replace(network, layers=(first, *network.layers[1:]))
+    size = {"lanes": 2} if core == "lanes" else {"interval": 4, "live": True}
+    return choose_core(network, **size)
 
 
 def outcome(mutations: Mutations, number: int, seconds: int) -> str:
@@ -40,13 +42,16 @@ def outcome(mutations: Mutations, number: int, seconds: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--core", choices=COUNTS, default="lanes")
     parser.add_argument("--seed", type=int, default=0, help="which faults are planted")
     parser.add_argument("--proof-seconds", type=int, default=10, help="for each survivor")
     options = parser.parse_args()
 
     counts = {kind: collections.Counter[str]() for kind in (*KINDS, "all")}
     with tempfile.TemporaryDirectory() as folder:
-        mutations = Mutations(design(), COUNTS, Path(folder), options.seed)
+        mutations = Mutations(
+            design(options.core), COUNTS[options.core], Path(folder), options.seed
+        )
         if mismatch := mutations.caught(0, ROUNDS[-1]):
             raise SystemExit(f"the design differs with no fault planted: {mismatch}")
         for mutant in mutations.mutants:

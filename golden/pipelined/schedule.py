@@ -162,7 +162,7 @@ class Schedule:
     @property
     def lesson(self) -> int:
         """The clock of a pass on which its lesson begins, unless it must wait for late targets."""
-        return self.verdict + (1 + WORD_LATENCY) * self.has_target_stream
+        return self.verdict + (QUEUE_LATENCY + WORD_LATENCY) * self.has_target_stream
 
     @property
     def errors_judged(self) -> int:

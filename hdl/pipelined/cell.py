@@ -15,7 +15,7 @@ from gateprop.hdl.lib.ram import add_ram
 from gateprop.hdl.lib.rounding import saturate
 from gateprop.hdl.lib.selection import or_zero
 from gateprop.hdl.lib.update import moved_weight
-from gateprop.hdl.pipelined.deltas import delta_shape, delta_word, times_delta
+from gateprop.hdl.pipelined.deltas import delta_shape, delta_word, is_nonzero, times_delta
 
 _DEEPEST_FAST_BANK = 16  # A deeper one may be block RAM, which answers too slowly to feed an adder.
 
@@ -33,7 +33,7 @@ class Cell(wiring.Component):
 
     read, read_slot    in   at minus `read_latency`: fetch this slot's weight
     value, delta       in   at -1: the update's factors. A zero delta leaves the weight as it is
-    fraction           in   at 0: what the update adds before it is cut
+    fraction           in   at -1: what the update adds before it is cut
     write, write_slot  in   at 0: keep the moved weight
     overwrite, word    in   at 0: keep `word` in its place. It must stay until 1
     weight, saturated  out  at 1: the moved weight, and whether it had to be held
@@ -110,4 +110,8 @@ class Cell(wiring.Component):
             change, carry = register(m, delta, "change").shift_left(stage.input.frac), None
         else:
             change, carry = times_delta(m, network, stage, self.value, self.delta, "change")
-        return moved_weight(weight, change, self.fraction, stage.update_shift, carry)
+        # Zeroing changes no result. It keeps synthesis from merging the copies in all columns into
+        # one register, which would be too far from most of their adders.
+        moves = is_nonzero(network, self.delta)
+        fraction = register(m, or_zero(moves, self.fraction), "dither")
+        return moved_weight(weight, change, fraction, stage.update_shift, carry)

@@ -13,7 +13,7 @@ from gateprop.hdl.lib.clocked import register
 from gateprop.hdl.lib.rounding import floor_shift
 from gateprop.hdl.pipelined.adders import Adders
 from gateprop.hdl.pipelined.relay import Relay
-from gateprop.hdl.pipelined.tally import tally
+from gateprop.hdl.pipelined.saturation_count import tally
 from gateprop.hdl.pipelined.wires import assign
 
 

@@ -12,6 +12,7 @@ lesson began, and a `Relay` carries values from the clock that makes them to the
 import numpy as np
 from amaranth.hdl import Cat, Const, Module, Mux, Value, unsigned
 from amaranth.lib import wiring
+from amaranth.lib.fifo import SyncFIFO
 
 from gateprop.golden.network.state import State
 from gateprop.golden.numbers import dither
@@ -145,7 +146,7 @@ class _Assembly:
         m, samples, judge = self.m, self.samples, self.judge
         times, last = self.schedule.forward, self.schedule.last
         for index, (layer, at) in enumerate(zip(self.layers, times, strict=True)):
-            inputs, since = self.intake.window, Intake.latency
+            inputs, since = self.intake.window, self.intake.latency
             if 0 < index <= last:
                 inputs, since = self.layers[index - 1].outputs, times[index - 1].outputs
             name = matrix_name(self.core.network, index)
@@ -166,7 +167,7 @@ class _Assembly:
         if self.core.network.linear:
             totals = self.layers[-1].totals, times[-1].totals
             m.d.comb += assign(final.bypass, samples.values(*totals, final.bypass_at, "bypass"))
-        targets = samples.values(self.intake.targets, Intake.latency, at.totals, "target")
+        targets = samples.values(self.intake.targets, self.intake.latency, at.totals, "target")
         m.d.comb += [
             judge.valid.eq(samples.pulse(at.totals)),
             *assign(judge.totals, final.totals),
@@ -187,10 +188,10 @@ class _Assembly:
             fields["result_symbol"] = Cat(judge.symbols)
         if self.core.live and network.reconstruct:
             fields |= {"result_score": judge.score, "result_fault": judge.fault}
-        push, places = self.samples.pulse(self.schedule.verdict), self.schedule.result_places
-        valid, head = add_waiting_room(
-            m, "results", places, push, list(fields.values()), ports.result_ready
-        )
+        push, tail = self.samples.pulse(self.schedule.verdict), list(fields.values())
+        # A memory of one word has no address, which Verilog cannot spell.
+        fifo = SyncFIFO(width=len(Cat(tail)), depth=max(self.schedule.result_places, 2))
+        valid, head = add_waiting_room(m, "results", fifo, push, tail, ports.result_ready)
         m.d.comb += [ports.result_valid.eq(valid), ports.result_last.eq(1)]
         m.d.comb += assign([getattr(ports, name) for name in fields], head)
 

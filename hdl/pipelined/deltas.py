@@ -29,6 +29,10 @@ def delta_word(network: Network, stage: Stage, delta: Value) -> Value:
     return powers.power_word(delta, _top(stage)) if network.power_of_two_deltas else delta
 
 
+def is_nonzero(network: Network, delta: Value) -> Value:
+    return (delta[:-1] if network.power_of_two_deltas else delta).any()
+
+
 def times_delta(
     m: Module, network: Network, stage: Stage, value: Value, delta: Value, name: str
 ) -> tuple[Value, Value | None]:

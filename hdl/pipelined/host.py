@@ -23,7 +23,6 @@ def request_signature(core: PipelinedConfig) -> wiring.Signature:
     write    for one clock, `HOST_WRITE_CLOCKS` after it was taken: store `word`
     row      which row, counted through all matrices
     neuron   which neuron
-    word     it stays for a clock after `write`
     """
     return wiring.Signature(
         {
@@ -90,7 +89,7 @@ class HostPort(wiring.Component):
             self.request.reading.eq(flag(m, self.busy & ~writing, "reading")),
             self.request.write.eq(store),
             Cat(self.request.row, self.request.neuron).eq(address),
-            self.request.word.eq(register(m, word, "weight_word", self.request.word.shape())),
+            self.request.word.eq(word),
         ]
 
         # Like the weights, these outlast a reset.

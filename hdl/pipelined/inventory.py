@@ -122,7 +122,7 @@ def _output_deltas(core: PipelinedConfig) -> Inventory:
     found += _queue(core.waiting_updates, dither.BITS) + _logic(350, 250)
     found += _relay(core, rate, core.schedule.verdict)
     if core.has_target_stream:
-        waiting = Memory(core.waiting_updates, rate + 2 * error * network.outputs, at_once=True)
+        waiting = Memory(core.waiting_updates, rate + 2 * error * network.outputs)
         found += Inventory(memories=(waiting,), luts=60, flip_flops=2 * waiting.width)
     return found
 
@@ -134,7 +134,7 @@ def _ends(core: PipelinedConfig) -> Inventory:
     results = Memory(schedule.result_places, value * network.outputs + 8, at_once=True)
     found = Inventory(memories=(results,), luts=350, flip_flops=300)
     found += _logic(2 * value, 2 * value) * core.sample_values
-    found += _relay(core, value * network.inputs, 3) + _logic(0, value * network.inputs)
+    found += _relay(core, value * network.signals, 3) + _logic(0, value * network.inputs)
     found += _relay(core, value * network.outputs, schedule.verdict)
     found += _logic(2 * (total + 2 * value), total + 2 * value) * (network.outputs - 1)
     found += _logic(value * len(network.levels), 2 * value) * network.outputs

@@ -1,16 +1,18 @@
 """Where answered samples wait for their targets, so that lessons keep the samples' order."""
 
-from amaranth.hdl import Module, Mux, Signal, signed
+from amaranth.hdl import Cat, Module, Mux, Signal, signed
 from amaranth.lib import wiring
+from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
 from gateprop.golden.pipelined.config import PipelinedConfig
+from gateprop.golden.pipelined.schedule import WORD_LATENCY
 from gateprop.hdl.lib.clocked import delay
 from gateprop.hdl.pipelined.admission import has_waited
-from gateprop.hdl.pipelined.intake import Intake, to_words
+from gateprop.hdl.pipelined.intake import to_words
 from gateprop.hdl.pipelined.output_deltas import lesson_signature
 from gateprop.hdl.pipelined.relay import later
-from gateprop.hdl.pipelined.tally import tally
+from gateprop.hdl.pipelined.saturation_count import tally
 from gateprop.hdl.pipelined.waiting_room import add_waiting_room
 from gateprop.hdl.pipelined.wires import assign
 
@@ -27,7 +29,7 @@ class LateTargets(wiring.Component):
     saturated  out  as `tally` gives it from that clock: how many late targets had to be held
     """
 
-    latency = 1 + Intake.latency
+    latency = 2 + WORD_LATENCY  # Through the FIFO, and then a late target's scaler.
 
     def __init__(self, core: PipelinedConfig) -> None:
         self._core, count = core, core.network.outputs
@@ -50,14 +52,14 @@ class LateTargets(wiring.Component):
         early, complete = self.early, self.complete
         leaves = Signal(name="leaves")
         tail = [self.is_late, early.rate, *early.answer.outputs, *early.answer.cleared]
-        is_waiting, head = add_waiting_room(
-            m, "answered", core.waiting_updates, early.valid, tail + early.answer.targets, leaves
-        )
+        tail += early.answer.targets
+        fifo = SyncFIFOBuffered(width=len(Cat(tail)), depth=core.waiting_updates + 2)
+        is_waiting, head = add_waiting_room(m, "answered", fifo, early.valid, tail, leaves)
         can_leave = is_waiting & has_waited(m, leaves, core.interval, "interval")
         m.d.comb += self.ready.eq(can_leave & head[0])
         m.d.comb += leaves.eq(can_leave & (self.valid | ~head[0]))
 
-        clocks = Intake.latency
+        clocks = WORD_LATENCY
         is_late, rate, *rest = (delay(m, v, clocks, f"waited{n}") for n, v in enumerate(head))
         scalings, output = network.front_end.targets, network.layers[-1].output
         words, held = to_words(m, self.data, scalings, output, "target")

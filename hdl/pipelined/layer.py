@@ -25,8 +25,8 @@ from gateprop.hdl.pipelined.deltas import delta_shape
 from gateprop.hdl.pipelined.host import Locator, request_signature
 from gateprop.hdl.pipelined.queue import Queue
 from gateprop.hdl.pipelined.relay import Relay, held, later
+from gateprop.hdl.pipelined.saturation_count import tally
 from gateprop.hdl.pipelined.sums import Sums, line_shapes
-from gateprop.hdl.pipelined.tally import tally
 from gateprop.hdl.pipelined.turns import Walk, deal, gather, in_turns, walk
 from gateprop.hdl.pipelined.weights import Weights
 from gateprop.hdl.pipelined.wires import assign

@@ -11,7 +11,7 @@ from gateprop.hdl.lib.selection import or_zero
 from gateprop.hdl.pipelined.deltas import OutputDelta, delta_shape
 from gateprop.hdl.pipelined.judge import answer_signature
 from gateprop.hdl.pipelined.relay import Relay, flag
-from gateprop.hdl.pipelined.tally import tally
+from gateprop.hdl.pipelined.saturation_count import tally
 from gateprop.hdl.pipelined.turns import deal, gather, in_turns
 from gateprop.hdl.pipelined.wires import assign
 from gateprop.hdl.signal.score import leaves_dead_zone

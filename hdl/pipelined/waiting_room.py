@@ -1,20 +1,19 @@
-"""A queue of any values that shows its oldest entry at once, for streams that may stall."""
+"""Amaranth's FIFOs, holding several values an entry, for the two streams that may stall."""
 
 from collections.abc import Sequence
 
 from amaranth.hdl import Assert, Cat, Module, Value
-from amaranth.lib.fifo import SyncFIFO
+from amaranth.lib.fifo import FIFOInterface
 
 
 def add_waiting_room(
-    m: Module, name: str, depth: int, push: Value, tail: Sequence[Value], pop: Value
+    m: Module, name: str, fifo: FIFOInterface, push: Value, tail: Sequence[Value], pop: Value
 ) -> tuple[Value, list[Value]]:
-    """Whether there is an entry, from the clock after its `push`, and the oldest one's values.
+    """Whether `fifo` has an entry, and the oldest one's values.
 
     The caller makes sure of room for each `push`. A `pop` of nothing does nothing.
     """
-    # A memory of one word has no address, which Verilog cannot spell.
-    fifo = m.submodules[name] = SyncFIFO(width=len(Cat(tail)), depth=max(depth, 2))
+    m.submodules[name] = fifo
     m.d.comb += [fifo.w_en.eq(push), fifo.w_data.eq(Cat(tail)), fifo.r_en.eq(pop)]
     m.d.sync += Assert(~push | fifo.w_rdy)
     head, start = [], 0

@@ -11,7 +11,7 @@ from gateprop.golden.pipelined.config import PipelinedConfig
 from gateprop.golden.pipelined.fold import Fold
 from gateprop.hdl.lib.clocked import delay, register
 from gateprop.hdl.lib.dither import rounding_fraction
-from gateprop.hdl.lib.selection import select
+from gateprop.hdl.lib.selection import or_zero, select
 from gateprop.hdl.pipelined.cell import Cell, read_latency
 from gateprop.hdl.pipelined.deltas import delta_shape
 from gateprop.hdl.pipelined.queue import Queue
@@ -33,7 +33,8 @@ class Weights(wiring.Component):
     keep_values       in   `value*` are a slot's inputs, for a later update
     keep_deltas       in   `deltas` are a slot's deltas, for a later update
     overwrite_lines, overwrite_columns, word
-                      in   `latency` - 1 clocks after `slot`: the cell where they cross takes `word`
+                      in   `latency` - 1 clocks after `slot`: the cell where they cross takes
+                           `word`. The column and the word must be there a clock before too
     """
 
     latency = _MOVE + 1
@@ -69,13 +70,18 @@ class Weights(wiring.Component):
         m = Module()
         fold, cells = self._fold, {}
         start = fold.by_cell(self._matrix).tolist()
+        # Each column has a copy of its own, near its cells.
+        words = [
+            register(m, or_zero(chosen, self.word), f"column{column}_word")
+            for column, chosen in enumerate(self.overwrite_columns)
+        ]
         for line, column in np.ndindex(fold.lines, fold.columns):
             shape = self.values[line].shape() if self._learns else None
             cell = Cell(self._core.network, fold.stage, start[line][column], shape)
             m.submodules[f"cell{line}_{column}"] = cells[line, column] = cell
             m.d.comb += [
                 cell.overwrite.eq(self.overwrite_lines[line] & self.overwrite_columns[column]),
-                cell.word.eq(self.word),
+                cell.word.eq(words[column]),
                 self.weights[line][column].eq(cell.weight),
             ]
         if fold.slots > 1:
@@ -105,7 +111,7 @@ class Weights(wiring.Component):
         m.d.comb += [values.pop.eq(self.land), deltas.pop.eq(self.land)]
 
         turn = delay(m, self.turn, Queue.latency, "turn")
-        fractions = [self._fraction(m, turn, line) for line in range(fold.lines)]
+        fractions = [self._fraction(turn, line) for line in range(fold.lines)]
         for place, ((line, column), cell) in enumerate(cells.items()):
             m.d.comb += [
                 cell.value.eq(values.head[line]),
@@ -114,9 +120,8 @@ class Weights(wiring.Component):
                 self.saturated[place].eq(cell.saturated),
             ]
 
-    def _fraction(self, m: Module, turn: Value, line: int) -> Value:
+    def _fraction(self, turn: Value, line: int) -> Value:
+        network = self._core.network
         row = select(turn, self._fold.rows[:, line].clip(0).tolist())
-        layer = Const(self._fold.stage.index, index_bits(len(self._core.network.matrices)))
-        return register(
-            m, rounding_fraction(self._core.network, self.key, layer, row), f"dither{line}"
-        )
+        layer = Const(self._fold.stage.index, index_bits(len(network.matrices)))
+        return rounding_fraction(network, self.key, layer, row)

@@ -85,7 +85,7 @@ def test_a_cell_moves_each_of_its_weights_in_turn(powers, slots):
     def at(clock, sequence):
         return [0] * (2 + clock) + list(sequence)
 
-    inputs = {"value": at(-1, values), "delta": at(-1, deltas), "fraction": at(0, fractions)}
+    inputs = {"value": at(-1, values), "delta": at(-1, deltas), "fraction": at(-1, fractions)}
     if slots > 1:
         order, lead = np.arange(count) % slots, -read_latency(slots)
         inputs |= {"read": at(lead, [1] * count), "read_slot": at(lead, order)}

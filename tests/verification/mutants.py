@@ -25,7 +25,7 @@ SELECT = Net("mutant", 16)  # 0 is the design with no fault.
 
 _GATE = re.compile(r"^  assign (\w+) = (.*);$", re.M)
 _REGISTER = re.compile(r"^  always @\(posedge clk\)\n    (\w+) <= (.*);$", re.M)
-_TABLE_READ = re.compile(r"^    (_\d+_) <= (\w+_layer\d+__table\w+)\[(.*)\];$", re.M)
+_TABLE_READ = re.compile(r"^    (_\d+_) <= (\w*layer\d+\w*__table\w+)\[(.*)\];$", re.M)
 _DECLARATION = re.compile(r"^  (?:wire|reg) (?:\[(\d+):0\] )?(\w+)(?: \[(\d+):0\])?", re.M)
 _BINARY = {"+": "-", "-": "+", "*": "+", "&": "|", "|": "&", "^": "|", "==": "!=", "!=": "=="}
 _BINARY |= {"<": ">=", ">=": "<", ">": "<=", "<=": ">", ">>": "<<", "<<": ">>"}
@@ -208,7 +208,7 @@ def _flat_verilog(config):
 
 def _table_gives_the_same(network, table, at, bit):
     """Entries have guard bits, so some errors are rounded away. This tries every index."""
-    index, part = re.search(r"layer(\d+)__table__(coarse|fine)", table).groups()
+    index, part = re.search(r"layer(\d+)\w*__table__(coarse|fine)", table).groups()
     sound = sigmoid_table(network.stages[int(index)].table_frac)
     entries = getattr(sound, part).copy()
     entries[at] ^= 1 << bit
@@ -239,10 +239,11 @@ def _side_by_side(config):
         wires = "".join(f", .{net.name}({net.name})" for net in inputs)
         wires += "".join(f", .{net.name}({side}_{net.name})" for net in outputs)
         lines.append(f"mutable {side}(.clk(clk), .{SELECT.name}({number}){wires});")
-    meaningful = dict.fromkeys(["result_data", "result_last", "result_error"], "a_result_valid")
-    meaningful |= dict.fromkeys(
-        ["result_class", "result_mistake"], "a_result_valid & a_result_last"
-    )
+    payloads = (net.name for net in outputs if net.name.startswith("result_"))
+    meaningful = {name: "a_result_valid" for name in payloads if name != "result_valid"}
+    on_last_beat = ["result_class", "result_mistake", "result_score", "result_fault"]
+    meaningful |= dict.fromkeys(on_last_beat, "a_result_valid & a_result_last")
+    meaningful["error_data"] = "a_error_valid"
     meaningful["host_rdata"] = "a_host_rvalid"
     same = (f"(!({meaningful.get(n.name, 1)}) || a_{n.name} == b_{n.name})" for n in outputs)
     return "\n".join([*lines, f"assign differs = !({' && '.join(same)});", "endmodule"])

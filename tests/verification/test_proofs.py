@@ -15,7 +15,7 @@ from gateprop.hdl.build_core import build_core
 from gateprop.hdl.lanes import result_queue
 from gateprop.hdl.lib.clocked import register
 from gateprop.hdl.lib.rounding import floor_shift, round_shift, saturate
-from gateprop.hdl.pipelined import waiting_room
+from gateprop.hdl.pipelined import core as pipelined_core
 from tests.designs import make_network
 from tests.verification.formal import holds
 
@@ -158,5 +158,5 @@ def test_a_host_read_that_does_not_wait_for_a_write_is_refuted(monkeypatch):
 def test_a_pipelines_results_hold_while_stalled(monkeypatch):
     config = narrow_pipeline(1, 1, interval=4, bits=3)
     assert results_hold_while_stalled(config) is True
-    monkeypatch.setattr(waiting_room, "SyncFIFO", leaky(SyncFIFO))
+    monkeypatch.setattr(pipelined_core, "SyncFIFO", leaky(SyncFIFO))
     assert results_hold_while_stalled(config) is False
