@@ -16,7 +16,7 @@ from gateprop.defaults.new_network import design
 from gateprop.defaults.table_facts import TableFacts
 from gateprop.golden.network.learner import raw_rate
 from gateprop.training import prepare
-from gateprop.verdict import Outcome
+from gateprop.training.verdict import Outcome
 
 
 def truth_table(inputs, function):

@@ -5,7 +5,7 @@ import pytest
 
 from gateprop import train
 from gateprop.data import load_dataset
-from gateprop.verdict import Outcome
+from gateprop.training.verdict import Outcome
 
 
 def blobs(flipped=False):

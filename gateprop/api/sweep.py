@@ -18,7 +18,6 @@ from gateprop.defaults.choices import Recipe
 from gateprop.defaults.new_network import design
 from gateprop.errors import InputError
 from gateprop.files import PathLike, check_folder, write_files
-from gateprop.first_model import facts_of
 from gateprop.golden.network.shape import Rounding
 from gateprop.options import (
     CoreOptions,
@@ -33,6 +32,7 @@ from gateprop.sweeping.comparison import Comparison
 from gateprop.sweeping.narrowest import Narrowed
 from gateprop.sweeping.trials import FOLDS, Candidate, Point, memory_bits, trial
 from gateprop.training import as_dataset, prepare
+from gateprop.training.first_model import facts_of
 from gateprop.workers import check_jobs, workers
 
 FIGURE_FILE, TABLE_FILE = "sweep.svg", "sweep.csv"

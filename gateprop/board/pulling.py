@@ -21,8 +21,8 @@ from gateprop.options import (
     refuse_unknown,
 )
 from gateprop.progress import Progress, silent
-from gateprop.run_plan import plan_for_run
 from gateprop.training import Start, raw_examples
+from gateprop.training.rehearsal import plan_for_run
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

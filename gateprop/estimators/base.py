@@ -24,7 +24,7 @@ from gateprop.files import PathLike
 from gateprop.model import MOST_SATURATED, Model, as_model
 from gateprop.options import TrainOptions, only
 from gateprop.training import prepare, train_from
-from gateprop.verdict import Outcome
+from gateprop.training.verdict import Outcome
 
 
 class NetworkEstimator(BaseEstimator, ABC):

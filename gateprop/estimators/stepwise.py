@@ -13,8 +13,8 @@ from gateprop.golden.network.learner import FixedLearner, Pass
 from gateprop.golden.network.workspace import WEIGHT
 from gateprop.model import Model
 from gateprop.training import as_dataset, with_fit
-from gateprop.training_rows import TrainingRows
-from gateprop.verdict import Outcome, Run, judge
+from gateprop.training.learner_rows import TrainingRows
+from gateprop.training.verdict import Outcome, Run, judge
 
 _FEW_ROWS = 8  # Too few for any target to stand out as wild.
 

@@ -15,7 +15,6 @@ from gateprop.defaults.choices import Recipe
 from gateprop.defaults.leverage import with_rate_for
 from gateprop.errors import InputError
 from gateprop.files import PathLike
-from gateprop.first_model import first_model
 from gateprop.golden.learning.epochs import Fit, fit
 from gateprop.golden.network.learner import FixedLearner
 from gateprop.golden.network.reference import FloatLearner
@@ -32,10 +31,11 @@ from gateprop.options import (
     refuse_unknown,
 )
 from gateprop.progress import Progress, silent
-from gateprop.run_plan import plan_for_run
 from gateprop.scoring import Score, score
-from gateprop.training_rows import TrainingRows
-from gateprop.verdict import Outcome, Run, does_far_better, judge
+from gateprop.training.first_model import first_model
+from gateprop.training.learner_rows import TrainingRows
+from gateprop.training.rehearsal import plan_for_run
+from gateprop.training.verdict import Outcome, Run, does_far_better, judge
 
 _TRIAL_EPOCHS = 5
 

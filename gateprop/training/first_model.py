@@ -21,7 +21,7 @@ from gateprop.model import Model
 from gateprop.options import (
     FormatOptions,
 )
-from gateprop.rehearsal import affordable_runs, best_rate, best_start
+from gateprop.training.rehearsal import affordable_runs, best_rate, best_start
 
 Untrained = tuple[Model, Weights]  # With the real weights that the model's were rounded from.
 
