@@ -23,7 +23,7 @@ from gateprop.workers import workers
 
 # Some seconds' worth of clocks times their `simulation_cost`. It is counted rather than timed, so
 # that every machine checks the same samples.
-_BUDGETS = {"cxxrtl": 170_000_000, "verilator": 170_000_000, "icarus": 120_000, "amaranth": 60_000}
+_BUDGETS = {"cxxrtl": 200_000_000, "verilator": 130_000_000, "icarus": 120_000, "amaranth": 60_000}
 _STRETCH = 6_000_000  # In the same units: a fraction of a second.
 _STRETCH_CLOCKS_A_WORD = 40  # Loading and reading back then add no more than a twentieth.
 _LIVE_ROWS = 32
