@@ -6,7 +6,6 @@ each field of a register is a port of its own, and a module gets only the fields
 
 import itertools
 import re
-from collections import defaultdict
 from dataclasses import dataclass, field
 
 from gateprop.hdl.emit.flat_design import BITWISE, Alias, Bits, Cell, FlatDesign, Scope, all_bits
@@ -27,6 +26,15 @@ class Word:
     driver: Cell | None  # None for an input of the top.
     readers: list[tuple[Cell, str]] = field(default_factory=list)  # With the port of each.
     is_visible: bool = False  # At an output of the top, or at a probe.
+    aliases: dict[Scope, list[Alias]] = field(default_factory=dict)
+
+    def best_alias(self, scope: Scope) -> Alias | None:
+        """Amaranth joins an interface's names with `__`, and numbers a repeated name with `$`."""
+
+        def awkwardness(alias: Alias) -> tuple[bool, ...]:
+            return alias.bits != self.bits, "__" in alias.name, "$" in alias.name
+
+        return min(self.aliases.get(scope, ()), key=awkwardness, default=None)
 
     @property
     def is_stored(self) -> bool:
@@ -77,10 +85,9 @@ class Hierarchy:
         for word in self._words_in(tuple(all_bits(design.outputs | design.probes))):
             word.is_visible = True
 
-        self._aliases: dict[tuple[Scope, Word], list[Alias]] = defaultdict(list)
         for alias in design.aliases:
             if (whole := self.word_of.get(alias.bits[0])) and _is_extension(alias.bits, whole.bits):
-                self._aliases[alias.scope, whole].append(alias)
+                whole.aliases.setdefault(alias.scope, []).append(alias)
 
         self.units = self._group(words)
         self._name_top_ports()
@@ -130,19 +137,11 @@ class Hierarchy:
             if word and word.bits == bits:
                 top.names.setdefault(word, name)
 
-    def _best_alias(self, unit: Unit, word: Word) -> Alias | None:
-        """Amaranth joins an interface's names with `__`, and numbers a repeated name with `$`."""
-
-        def awkwardness(alias: Alias) -> tuple[bool, ...]:
-            return alias.bits != word.bits, "__" in alias.name, "$" in alias.name
-
-        return min(self._aliases[unit.scope, word], key=awkwardness, default=None)
-
     def _name_driven(self, unit: Unit) -> None:
         """Last cells first, so that a net with no name can take that of the net it leads to."""
         own = [w for c in reversed(unit.cells) for w in self._words_in(tuple(all_bits(c.outputs)))]
         for word in own:
-            if alias := self._best_alias(unit, word):
+            if alias := word.best_alias(unit.scope):
                 unit.attributes[word] = alias.attributes
                 if word not in unit.names:
                     unit.name(word, alias.name)
@@ -151,7 +150,7 @@ class Hierarchy:
                 if word not in unit.names:
                     instance, port = child.scope[-1], child.names[word]
                     outside = port if port.startswith(instance) else f"{instance}_{port}"
-                    passes_on = word in unit.outputs
+                    passes_on = unit.scope and word.is_read_outside(unit.scope)
                     unit.name(word, self._apt_name(unit, word, outside) if passes_on else outside)
 
         inline = self._choose_inline(unit, own[::-1])
@@ -183,10 +182,9 @@ class Hierarchy:
     def _purpose(self, unit: Unit, word: Word) -> str:
         """A name for a word that has none in its module."""
         assert word.driver
-        for other in self.units:
-            if alias := self._best_alias(other, word):
-                is_around = _is_within(unit.scope, other.scope)
-                return alias.name if is_around else f"{other.scope[-1]}_{alias.name}"
+        scope = min(word.aliases, key=len, default=())
+        if alias := word.best_alias(scope):
+            return alias.name if _is_within(unit.scope, scope) else f"{scope[-1]}_{alias.name}"
         if word.driver.name:
             return f"{word.driver.name}_output"
         role = _RESULTS.get(word.driver.kind, "bits")
@@ -199,13 +197,13 @@ class Hierarchy:
                 return f"{cell.name}_{port.lower() if ahead is word else role}"
             is_next = ahead is word and port == "D"
             ahead = self.word_of[next(all_bits(cell.outputs))]
-            if found := self._aliases[cell.scope, ahead]:
-                return f"{unit.names.get(ahead, found[0].name)}_{'next' if is_next else role}"
+            if alias := ahead.best_alias(cell.scope):
+                return f"{unit.names.get(ahead, alias.name)}_{'next' if is_next else role}"
         return f"{self.units[0].names.get(ahead, 'port')}_{role}"
 
     def _apt_name(self, unit: Unit, word: Word, otherwise: str) -> str:
         """The module's own name for a word that another drives, if that is good and free."""
-        alias = self._best_alias(unit, word)
+        alias = word.best_alias(unit.scope)
         is_apt = alias and "__" not in alias.name and plain(alias.name) not in unit.taken
         return alias.name if alias and is_apt else otherwise
 
