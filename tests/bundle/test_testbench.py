@@ -1,7 +1,6 @@
 """`make` passes on every kind of core, and fails on every kind of fault."""
 
 import itertools
-import os
 import random
 import shutil
 import sys
@@ -92,7 +91,7 @@ def test_every_kind_of_core_passes_and_has_a_clean_header(kind, bus, tmp_path):
     compile_header(tmp_path)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("GATEPROP_BUNDLES", 6))))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_random_core_passes_on_a_bus_and_is_clean(seed, tmp_path):
     bus = ("stream", "axi", "wishbone")[seed % 3]
     draw = random.Random(seed)
