@@ -53,7 +53,7 @@ class BeatWords(wiring.Component):
 
     def _convert(self, m: Module, place: int) -> Value:
         """Drives the word at one place of the beat. Returns whether it saturated."""
-        scalings = self._scalings[place :: len(self.words)] or [None]
+        scalings: Sequence[Scaling | None] = self._scalings[place :: len(self.words)] or [None]
         scaler = Scaler([(scaling, self._format) for scaling in scalings], self._bits)
         m.submodules[f"scaler{place}"] = scaler
         value = self.data.word_select(place, self._bits)
