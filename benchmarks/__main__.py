@@ -16,7 +16,7 @@ from gateprop.cache import cache_folder
 from gateprop.files import write_files
 
 PAGE = ROOT / "docs" / "speed.md"
-HEADER = "| Work | gateprop | Peer | Result | Target |\n|---|---|---|---|---|\n"
+HEADER = "| Work | gateprop | Peer | Result |\n|---|---|---|---|\n"
 
 
 def rewrite_table(rows: list[Row]) -> None:
@@ -34,8 +34,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=COMPARISONS, default=list(COMPARISONS))
     parser.add_argument("--peers", type=Path, default=cache_folder() / "peers", help="their folder")
     args = parser.parse_args()
-    for package in ("gateprop", "golden", "hdl", "sim"):
-        compileall.compile_dir(ROOT / package, quiet=1)  # As pip does for the peers.
+    compileall.compile_dir(ROOT / "gateprop", quiet=1)  # As pip does for the peers.
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(args.mnist.resolve(), args.peers.resolve(), Path(scratch))
         for name in args.only:

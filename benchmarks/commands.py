@@ -72,7 +72,8 @@ def commands(problem: Problem, folder: Path) -> Timings:
     yield command("readback", path, dump, "-o", folder / "read")
     yield command("run", data, *problem.options, "-o", folder / "out")
     yield command("export-onnx", path, "-o", onnx)
-    yield command("import", onnx, "-o", folder / "imported")
+    yield command("import", onnx, "--data", data, "-o", folder / "imported")
+    yield command("adapt", path, data, "-o", folder / "adapted")
 
 
 def simulated_board(problem: Problem, folder: Path) -> Timings:

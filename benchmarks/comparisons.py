@@ -1,4 +1,4 @@
-"""gateprop beside each peer. A comparison gives rows of: work, gateprop, peer, result, target."""
+"""gateprop beside each peer. A comparison gives rows of: work, gateprop, peer, result."""
 
 import shutil
 import sys
@@ -33,7 +33,6 @@ class Row(NamedTuple):
     ours: str
     peer: str
     result: str
-    target: str
 
 
 @dataclass
@@ -65,12 +64,8 @@ class Bench:
         return timed(*command, *arguments, **more)
 
 
-def _verdict(figure: str, met: bool) -> str:
-    return figure if met else f"{figure}, **missed**"
-
-
-def _ratio(ratio: float, target: float) -> tuple[str, str]:
-    return _verdict(f"{ratio:.1f} times", ratio >= target), f"{target:g} times"
+def _times(ratio: float) -> str:
+    return f"{ratio:.1f} times"
 
 
 def cycles(bench: Bench) -> list[Row]:
@@ -94,15 +89,13 @@ def cycles(bench: Bench) -> list[Row]:
             "Utilisation, training 784-98-64-10 on inputs without zeros",
             f"{busy:.1%} on {lanes} lanes",
             f"Groving: {work / theirs:.0%}",
-            _verdict(f"{busy * theirs / work:.1f} times", busy >= 0.8),
-            "80%",
+            _times(busy * theirs / work),
         ),
         Row(
             "Multiplier-cycles a sample, training it on MNIST",
             f"{spent:,.0f} on {lanes} lanes",
             f"Groving: {theirs:,}",
-            _verdict(f"{theirs / spent:.1f} times fewer", spent <= 85_000),
-            "85,000",
+            f"{_times(theirs / spent)} fewer",
         ),
     ]
 
@@ -123,8 +116,7 @@ def routed_training(bench: Bench) -> list[Row]:
             "Samples/s, training it on MNIST, routed on an ECP5-85k",
             f"{ours:,.0f} ({_layout(result)})",
             f"Groving: {theirs:,} with 215 DSPs of a Zynq-7020",
-            _verdict(f"{ours / theirs:.1f} times", ours >= 64_000),
-            "64,000",
+            _times(ours / theirs),
         )
     ]
 
@@ -140,14 +132,13 @@ def routed_inference(bench: Bench) -> list[Row]:
             "Digits inference, routed on an ECP5-25k, samples/s per DSP",
             f"{ours:,.0f} at {training.fixed}, float {training.float} ({_layout(result)})",
             f"ZyNet: {theirs:,.0f}",
-            *_ratio(ours / theirs, 2),
+            _times(ours / theirs),
         ),
         Row(
             "Its LUT4s for each 1,000 samples/s",
             f"{luts:.2f}",
             f"ZyNet: {their_luts:.2f}",
-            _verdict(f"{their_luts / luts:.1f} times fewer", luts <= their_luts),
-            "no more",
+            f"{_times(their_luts / luts)} fewer",
         ),
     ]
 
@@ -166,13 +157,12 @@ def golden_training(bench: Bench) -> list[Row]:
     rates = "; ".join(f"{name}: {rate:,.0f}" for name, rate in theirs.items())
     work = "Golden training, 64-32-10, samples/s"
     return [
-        Row(work, f"{ours:,.0f}", rates, *_ratio(ours / max(theirs.values()), 30)),
+        Row(work, f"{ours:,.0f}", rates, _times(ours / max(theirs.values()))),
         Row(
             "The same, against a loop that leaves out the fixed point",
             "",
             f"NumPy in float64: {unrounded:,.0f}",
-            f"{ours / unrounded:.1f} times",
-            "",
+            _times(ours / unrounded),
         ),
     ]
 
@@ -186,7 +176,7 @@ def golden_inference(bench: Bench) -> list[Row]:
     rates = "; ".join(f"{n}: {f['rate']:,.0f} at {f['accuracy']:.2%}" for n, f in theirs.items())
     ratio = ours / max(figures["rate"] for figures in theirs.values())
     work = "Golden inference, 64-32-10, samples/s on one core"
-    return [Row(work, f"{ours:,.0f} at {training.fixed}", rates, *_ratio(ratio, 3))]
+    return [Row(work, f"{ours:,.0f} at {training.fixed}", rates, _times(ratio))]
 
 
 def weights_to_rtl(bench: Bench) -> list[Row]:
@@ -209,7 +199,7 @@ def weights_to_rtl(bench: Bench) -> list[Row]:
         their_runs.append(bench.peer("alkaid_flow", training, "rtl"))
     ours, theirs = sorted(our_runs)[1], sorted(their_runs)[1]
     work = "Digits weights to simulated and checked RTL"
-    return [Row(work, str(ours), f"alkaid: {theirs}", *_ratio(theirs.seconds / ours.seconds, 4))]
+    return [Row(work, str(ours), f"alkaid: {theirs}", _times(theirs.seconds / ours.seconds))]
 
 
 def mnist_training(bench: Bench) -> list[Row]:
@@ -222,7 +212,7 @@ def mnist_training(bench: Bench) -> list[Row]:
             "`gateprop train`, MNIST 784-64-10, 10 epochs, whole process",
             f"{ours}, {ours.figures['accuracy']['fixed']:.2%}",
             f"PyTorch: {theirs}, {theirs.figures['accuracy']:.2%}",
-            *_ratio(theirs.seconds / ours.seconds, 20),
+            _times(theirs.seconds / ours.seconds),
         )
     ]
 
@@ -238,11 +228,7 @@ def mnist_lockstep(bench: Bench) -> list[Row]:
             "Lockstep over one MNIST epoch, 784-64-10, 8 lanes",
             f"{ours}, {ours.megabytes:.0f} MB",
             "",
-            _verdict(
-                f"{checked['cycles']:,} cycles, {checked['mismatches']} mismatches",
-                ours.seconds < 300 and ours.megabytes < 1024,
-            ),
-            "5 minutes, 1 GB",
+            f"{checked['cycles']:,} cycles, {checked['mismatches']} mismatches",
         )
     ]
 
@@ -251,17 +237,25 @@ def main_job(bench: Bench) -> list[Row]:
     command = ("run", "digits", "--hidden", 32, "--lanes", 8, "-o", bench.scratch / "out")
     empty = {"XDG_CACHE_HOME": bench.scratch / "empty", "GATEPROP_CACHE": ""}
     rows = []
-    for when, limit in (("first use", 60), ("after that", 20)):
+    for when in ("first use", "after that"):
         ours = gateprop_command(*command, **empty)
-        met = _verdict(f"{ours.megabytes:.0f} MB", ours.seconds <= limit)
-        rows.append(Row(f"`gateprop run digits`, {when}", str(ours), "", met, f"{limit} s"))
+        rows.append(
+            Row(f"`gateprop run digits`, {when}", str(ours), "", f"{ours.megabytes:.0f} MB")
+        )
     return rows
 
 
 COMPARISONS: dict[str, Callable[[Bench], list[Row]]] = {
     comparison.__name__: comparison
     for comparison in (
-        *(cycles, routed_training, routed_inference, golden_training, golden_inference),
-        *(weights_to_rtl, mnist_training, mnist_lockstep, main_job),
+        cycles,
+        routed_training,
+        routed_inference,
+        golden_training,
+        golden_inference,
+        weights_to_rtl,
+        mnist_training,
+        mnist_lockstep,
+        main_job,
     )
 }

@@ -20,9 +20,10 @@ BLOCK_BYTES = 1 << 20
 
 def read_blocks(source: Source, hints: Hints) -> Iterator[Table]:
     """Delimited text, npy and WAV come a block at a time. Other sources come whole."""
-    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)  # noqa: PTH113
-    if is_file and Path(source).stat().st_size > BLOCK_BYTES:
-        blocks = _blocks(open_file(Path(source)), hints)
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    # Path.is_file would raise for a name that is too long.
+    if path and os.path.isfile(path) and path.stat().st_size > BLOCK_BYTES:  # noqa: PTH113
+        blocks = _blocks(open_file(path), hints)
         if first := next(blocks, None):
             yield first
             yield from blocks

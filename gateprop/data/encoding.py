@@ -304,8 +304,8 @@ class Encoding:
         if not (signal := self.signal):
             return None
         next_values = signal.lag == -1 and len(self.input_columns) == len(self.target_columns)
-        sound = signal.taps >= 1 and (signal.lag >= 0 or next_values)
-        sound = sound and np.isfinite(signal.levels).all() and (np.diff(signal.levels) > 0).all()
+        levels_rise = np.isfinite(signal.levels).all() and (np.diff(signal.levels) > 0).all()
+        sound = signal.taps >= 1 and (signal.lag >= 0 or next_values) and levels_rise
         return None if sound else "its taps, lag or levels are impossible"
 
 

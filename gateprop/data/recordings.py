@@ -107,14 +107,14 @@ def for_live_samples(
     targets = np.array([table.numbers(place)[rows] for place in quantities]).T
     levels = () if signal.own_past else _levels(targets)
     raw_targets = signal.raw_inputs and bool(targets.size and _are_codes(targets).all())
-    for column in encoding.target_columns:
-        if isinstance(column, ValueColumn):
-            offset, scale = column.offset, column.scale
+    for target in encoding.target_columns:
+        if isinstance(target, ValueColumn):
+            offset, scale = target.offset, target.scale
             if levels:  # Outputs that share their levels share one slicer, and so one scaling.
                 offset, scale = float(np.mean(levels)), float(1 / np.std(levels))
             if raw_targets:
                 offset, scale = map(float, _as_shift(offset, scale))
-            columns[column.name] = structs.replace(column, offset=offset, scale=scale)
+            columns[target.name] = structs.replace(target, offset=offset, scale=scale)
     offsets, scales = encoding.offset, encoding.scale
     if signal.raw_inputs:
         offsets, scales = _as_shift(offsets, scales)
