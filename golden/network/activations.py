@@ -156,5 +156,6 @@ def _for_each(traits: Traits, values: np.ndarray, *, slopes: bool) -> np.ndarray
     fields = [(name, float) for name in ("family", "low", "one", "leak", "ceiling")]
     layer = traits.family, traits.low, 1, traits.leak * (1 << LEAK_FRAC), traits.ceiling
     results = np.empty(values.shape)
-    real_for_each(values.ravel(), np.array([layer], fields)[0], slopes, results.ravel())
+    record = np.array([layer], (np.record, fields))[0]
+    real_for_each(values.ravel(), record, slopes, results.ravel())
     return results

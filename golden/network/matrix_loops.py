@@ -49,7 +49,7 @@ def weigh(work: Workspace, index: int, sums: np.ndarray) -> None:
 
 
 @kernel
-def _weigh_one_neuron(work: Workspace, layer: np.record) -> int:
+def _weigh_one_neuron(work: Workspace, layer: np.record) -> np.int64:
     """A lone neuron's weights lie side by side, so the loop runs over the rows."""
     inputs, weights = work.values[layer.inputs_at :], work.weights[layer.weights_at :]
     total = np.int64(0)
