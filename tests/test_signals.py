@@ -69,6 +69,11 @@ def test_each_row_is_answered_before_it_is_learned_from(equaliser):
     assert np.array_equal(follow(equaliser, rows, rate=0)[1], equaliser.predict(rows))
 
 
+def test_an_adapted_model_keeps_the_rate_that_it_followed_at(equaliser):
+    result = follow(equaliser, LIVE[:100])[0]
+    assert result.model.rate == result.rate != equaliser.rate
+
+
 def test_rows_without_a_target_are_answered_and_not_learned_from(equaliser):
     pilots = LIVE[:100].with_columns(pl.when(pl.int_range(100) % 10 == 0).then("symbol"))
     result, answers = follow(equaliser, pilots)

@@ -1,6 +1,6 @@
 """What came of following a recording."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +31,10 @@ class Adaptation:
     def of(cls, follower: Follower) -> "Adaptation":
         learner = follower.learner
         counts = dict(zip(SATURATION_KINDS, learner.saturations.sum(axis=0).tolist(), strict=True))
+        # The model keeps the rate, so that a core exported from it goes on as it left off.
+        plan = replace(follower.model.plan, rate=follower.rate, decay=0.0, follows_rows=False)
         return cls(
-            model=follower.model.with_state(learner.state),
+            model=replace(follower.model.with_state(learner.state), plan=plan),
             name=follower.recording.name,
             rate=follower.rate,
             decide_after=follower.decide_after,

@@ -1,6 +1,6 @@
 """From a table and a few choices to a trained model, and a verdict on how the run went."""
 
-from gateprop.training.runs import (
+from gateprop.training.whole_run import (
     Start,
     Training,
     as_dataset,
