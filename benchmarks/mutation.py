@@ -8,12 +8,14 @@ from pathlib import Path
 
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.choose_core import choose_core
+from gateprop.golden.network.front_end import FrontEnd, Scaling
+from gateprop.golden.network.layers import LinearPath
 from gateprop.golden.network.shape import Activation, Loss
 from gateprop.golden.numbers.formats import Format
 from tests.designs import make_network
 from tests.verification.mutants import KINDS, Mutations
 
-COUNTS = {"lanes": (90, 90, 45, 25), "pipelined": (40, 40, 15, 5)}
+COUNTS = {"lanes": (90, 90, 45, 25), "equaliser": (40, 40, 20, 0), "pipelined": (40, 40, 15, 5)}
 ROUNDS = (40, 1000)  # Most mutants fall at once, so the long script is for the rest.
 AT_PORTS, INSIDE, HARMLESS, LEFT = OUTCOMES = (
     *("Caught at the ports", "Caught inside only", "Proved harmless", "Neither"),
@@ -22,6 +24,8 @@ AT_PORTS, INSIDE, HARMLESS, LEFT = OUTCOMES = (
 
 def design(core: str) -> Architecture:
     """Every unit is there: ReLU, tables, slopes, partial sums. Narrow words keep proofs short."""
+    if core == "equaliser":
+        return equaliser()
     formats = {"weight": Format(8, 5), "value": Format(8, 6), "delta": Format(8, 6)}
     shape = (5, 4, 3, 3) if core == "lanes" else (3, 4, 2)
     network = make_network(*shape, loss=Loss.SQUARED, rate=Format(8, 4), **formats)
@@ -29,6 +33,26 @@ def design(core: str) -> Architecture:
     network = dataclasses.replace(network, layers=(first, *network.layers[1:]))
     size = {"lanes": 2} if core == "lanes" else {"interval": 4, "live": True}
     return choose_core(network, **size)
+
+
+def equaliser() -> Architecture:
+    """The lane core's parts for signals: codes, a delay line, a linear path, levels, a verdict."""
+    word, scalings = Format(8, 5), (Scaling(3, 1), Scaling(-9, 0))
+    network = make_network(
+        6,
+        3,
+        2,
+        hidden=Activation.LEAKY_RELU,
+        output=Activation.LINEAR,
+        weight=word,
+        value=word,
+        delta=word,
+        front_end=FrontEnd(taps=3, code_bits=9, inputs=scalings, targets=scalings),
+        linear=LinearPath(weight=word, gain_shift=1),
+        levels=(-60, 0, 70),
+        dead_zone=6,
+    )
+    return choose_core(network, lanes=2)
 
 
 def outcome(mutations: Mutations, number: int, seconds: int) -> str:
