@@ -46,7 +46,7 @@ def _times_delta(core: PipelinedConfig, stage: Stage, bits: int) -> Inventory:
     if not core.network.power_of_two_deltas:
         return _multiplier(bits, stage.delta.width)
     steps = index_bits(stage.delta.width)
-    return _logic(steps * bits + 2 * stage.delta.width, bits + stage.delta.width)
+    return _logic(steps * bits + 1.6 * stage.delta.width, bits + stage.delta.width)
 
 
 def _forward(core: PipelinedConfig, fold: Fold) -> Inventory:
@@ -54,7 +54,7 @@ def _forward(core: PipelinedConfig, fold: Fold) -> Inventory:
     weight, value = stage.weight.width, stage.input.width
     total, is_folded = network.product_sum_bits(stage), fold.slots > 1
     bank = Inventory(memories=(Memory(fold.slots, weight),) * is_folded, luts=2, flip_flops=weight)
-    product = _multiplier(value, weight) + _logic(total, total / 3)
+    product = _multiplier(value, weight) + _logic(value + weight, total / 3)
     column = _logic(total * (1 + 2 * (fold.turns > 1)) + weight, total * (1 + (fold.turns > 1)))
     inputs = _logic(value * (fold.turns > 1), value * is_folded) * stage.fan_in
     found = bank * fold.cells + product * fold.multipliers + column * fold.columns + inputs
@@ -78,7 +78,7 @@ def _forward(core: PipelinedConfig, fold: Fold) -> Inventory:
 def _update(core: PipelinedConfig, fold: Fold) -> Inventory:
     network, stage = core.network, fold.stage
     value, delta = stage.input.width, delta_shape(network, stage).width
-    adder = _logic(2 * stage.weight.width + max(stage.update_shift, 0) + 12, 2)
+    adder = _logic(2 * stage.weight.width + max(stage.update_shift, 0) + 7, 5)
     found = adder * fold.cells + _times_delta(core, stage, value) * fold.multipliers
     depth = core.waiting_updates * fold.slots
     found += _queue(depth, value * fold.input_lines) + _queue(depth, delta * fold.columns)

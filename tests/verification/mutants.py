@@ -196,10 +196,19 @@ class _Selected:
 
 
 def _flat_verilog(config):
-    """One module with one operator to a statement, which patterns can take apart."""
+    """One module with one operator to a statement, which patterns can take apart.
+
+    Like an export, it has each expression once, however often the source uses it.
+    """
     text = run_yosys(
         rtlil.convert(build_core(config), "mutable", emit_src=False),
-        *("attrmap -rename probe keep", *FLATTEN, "opt_clean -purge", "memory_collect"),
+        *(
+            "attrmap -rename probe keep",
+            *FLATTEN,
+            "opt_merge",
+            "opt_clean -purge",
+            "memory_collect",
+        ),
         "write_verilog -noattr -noparallelcase",
     )
     text = re.sub(r"\\(\S*[.$\[]\S*) ", lambda name: re.sub(r"\W", "__", name[1]), text)
