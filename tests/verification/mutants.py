@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from amaranth.back import rtlil
 
-from gateprop.golden.bench.nets import Net
+from gateprop.golden.bench.nets import Net, by_column
 from gateprop.golden.numbers.sigmoid import sigmoid_table
 from gateprop.hdl.build_core import build_core
 from gateprop.hdl.emit.netlist import FLATTEN
@@ -192,7 +192,7 @@ class _Selected:
 
     def run(self, stimulus):
         seen = self._driver.run(np.column_stack([stimulus, np.full(len(stimulus), self._number)]))
-        return np.ascontiguousarray(seen[:, : len(self.nets)])
+        return np.ascontiguousarray(seen[:, : len(by_column(self.nets))])
 
 
 def _flat_verilog(config):
