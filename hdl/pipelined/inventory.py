@@ -55,10 +55,10 @@ def _forward(core: PipelinedConfig, fold: Fold) -> Inventory:
     total, is_folded = network.product_sum_bits(stage), fold.slots > 1
     bank = Inventory(memories=(Memory(fold.slots, weight),) * is_folded, luts=2, flip_flops=weight)
     product = _multiplier(value, weight) + _logic(value + weight, total / 3)
-    column = _logic(total * (1 + 2 * (fold.turns > 1)) + weight, total * (1 + (fold.turns > 1)))
+    column = _logic(2 * total * (fold.turns > 1) + weight, total * (1 + (fold.turns > 1)))
     inputs = _logic(value * (fold.turns > 1), value * is_folded) * stage.fan_in
     found = bank * fold.cells + product * fold.multipliers + column * fold.columns + inputs
-    found += _logic(60 * is_folded + 2 * (stage.rows + stage.neurons), 70)
+    found += _logic(25 * is_folded + 2 * (stage.rows + stage.neurons), 70)
     if isinstance(fold, Unrolled):
         bits, adders = fold.graph.adder_bits, len(fold.graph.adders)
         found = _logic(bits + 4 * adders, bits)  # Entering and leaving a carry chain takes LUTs.
@@ -84,7 +84,7 @@ def _update(core: PipelinedConfig, fold: Fold) -> Inventory:
     found += _queue(depth, value * fold.input_lines) + _queue(depth, delta * fold.columns)
     found += _logic(delta * (fold.groups > 1), delta * (1 + (fold.slots > 1))) * stage.neurons
     return (
-        found + _relay(core, dither.BITS, core.schedule.forward[stage.index].start) + _logic(60, 60)
+        found + _relay(core, dither.BITS, core.schedule.forward[stage.index].start) + _logic(15, 60)
     )
 
 
@@ -132,8 +132,8 @@ def _ends(core: PipelinedConfig) -> Inventory:
     network, schedule = core.network, core.schedule
     value, total = network.sample_bits, schedule.total_bits
     results = Memory(schedule.result_places, value * network.outputs + 8, at_once=True)
-    found = Inventory(memories=(results,), luts=350, flip_flops=300)
-    found += _logic(2 * value, 2 * value) * core.sample_values
+    found = Inventory(memories=(results,), luts=200, flip_flops=300)
+    found += _logic(value, 2 * value) * core.sample_values
     found += _relay(core, value * network.signals, 3) + _logic(0, value * network.inputs)
     found += _relay(core, value * network.outputs, schedule.verdict)
     found += _logic(2 * (total + 2 * value), total + 2 * value) * (network.outputs - 1)
