@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gateprop.defaults.update_delay import CLASS_STEP, rate_for_delay
+from gateprop.defaults.update_delay import rate_for_delay
 from gateprop.golden.learning.plan import Plan
 from gateprop.golden.network.activations import real_outputs, real_slopes
 from gateprop.golden.network.shape import Network
@@ -22,6 +22,7 @@ _LOGISTIC_STEP, _LINEAR_STEP = 6.0, 0.7
 # Following a recording, every answer counts, so steps must leave little noise. A reconstruction
 # takes smaller ones still, so that a fault which slips past the gate is not soon learned.
 _TRACKING_STEPS = {"classes": 2.0, "quantities": 0.05, "reconstruction": 0.025}
+_TRACKED_CLASS_SHARE = 0.1  # Of an error, what such a step removes through a logistic's slope.
 _EPOCHS, _DECAY = 10, 0.4  # The last epoch's step is the one that suits a single pass.
 _HIDDEN_SHARE = 1 / 3  # Rows use different hidden neurons, so these disturb each other less.
 _RATE_ROOM = 8  # What the formats hold, over the rate of the last layer learning alone.
@@ -58,7 +59,7 @@ def tracking_rate(network: Network, plan: Plan, weights: Weights, inputs: np.nda
         energy = 1 + np.square(inputs, dtype=np.float64).sum(axis=1).mean()
         leverage += energy / 2.0**network.linear.rate_shift
     rate = _TRACKING_STEPS[kind] / (1 - last.low) ** 2 / leverage
-    step = CLASS_STEP if last.is_bounded else _TRACKING_STEPS[kind]
+    step = _TRACKED_CLASS_SHARE if last.is_bounded else _TRACKING_STEPS[kind]
     rate = rate_for_delay(rate, network.update_delay, step)
     return min(float(f"{rate:.2g}"), float(network.rate.real(network.rate.highest)))
 

@@ -1,7 +1,8 @@
 """How far a rate must come down when updates land late. docs/cores.md gives the reasons."""
 
-# The share of an error that one update removes, at the default rates.
-CLASS_STEP, QUANTITY_STEP = 0.1, 0.4
+# The share of an error that one update removes, at the default rates. For a class it is small,
+# because a logistic output's slope is at most a quarter, and near zero once it is nearly right.
+CLASS_STEP, QUANTITY_STEP = 0.025, 0.4
 _MOST_IN_FLIGHT = 1.6  # Past about so many whole corrections of one error, a loop swings.
 
 

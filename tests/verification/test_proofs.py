@@ -11,6 +11,8 @@ from gateprop.golden.lanes.architecture import LaneArchitecture
 from gateprop.golden.lanes.schedule import Schedule
 from gateprop.golden.network.shape import Activation
 from gateprop.golden.numbers.formats import Format
+from gateprop.golden.pipelined.config import PipelinedConfig
+from gateprop.golden.pipelined.schedule import Schedule as PipelineSchedule
 from gateprop.hdl.build_core import build_core
 from gateprop.hdl.lanes import result_queue
 from gateprop.hdl.lib.clocked import register
@@ -160,3 +162,20 @@ def test_a_pipelines_results_hold_while_stalled(monkeypatch):
     assert results_hold_while_stalled(config) is True
     monkeypatch.setattr(pipelined_core, "SyncFIFO", leaky(SyncFIFO))
     assert results_hold_while_stalled(config) is False
+
+
+def pipeline_keeps_its_promises():
+    """Its units assert that no result is lost, that no queue runs dry or over, and that no memory
+    is read at the address that is being written. A short interval is too much for the prover."""
+    m, _, inputs = around(narrow_pipeline(1, 1, interval=12, update_delay=1))
+    return holds(m, inputs, "top.core*")
+
+
+def test_a_pipeline_loses_nothing_and_never_reads_too_soon():
+    assert pipeline_keeps_its_promises() is True
+
+
+def test_an_update_that_lands_too_soon_is_refuted(monkeypatch):
+    monkeypatch.setattr(PipelineSchedule, "finished", property(lambda schedule: 1))
+    monkeypatch.setattr(PipelinedConfig, "waiting_updates", 1)  # So that it is due at once.
+    assert pipeline_keeps_its_promises() is False
