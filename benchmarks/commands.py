@@ -1,6 +1,6 @@
 """Seconds for each command, as a whole process, and for each estimator method, on six problems.
 
-    python -m benchmarks.commands MNIST_FOLDER [--only quick sweep tools]
+    python -m benchmarks.commands MNIST_FOLDER [--only quick board sweep tools]
 
 Simulators are built before the clock starts; `benchmarks.growth` times that. Everything but XOR
 and digits trains for two epochs.
@@ -118,7 +118,8 @@ def fpga_tools(problem: Problem, folder: Path) -> Timings:
 
 
 GROUPS: dict[str, list[Callable[[Problem, Path], Timings]]] = {
-    "quick": [commands, simulated_board, methods],
+    "quick": [commands, methods],
+    "board": [simulated_board],
     "sweep": [sweep],
     "tools": [fpga_tools],
 }
