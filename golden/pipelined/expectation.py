@@ -11,7 +11,6 @@ from gateprop.golden.network import fixed
 from gateprop.golden.network.workspace import DELTA, NO_UPDATE, OUTPUT, WEIGHT, Workspace
 from gateprop.golden.numbers.dither import step_key
 from gateprop.golden.pipelined.config import PipelinedConfig
-from gateprop.golden.pipelined.probes import PHASES
 from gateprop.golden.pipelined.timeline import NEVER, Plan
 
 
@@ -45,8 +44,19 @@ def showings(core: PipelinedConfig) -> Showings:
     counted = np.zeros((len(clocks.weights), 3), np.int64)
     for kind, each in ((OUTPUT, clocks.outputs), (DELTA, clocks.deltas), (WEIGHT, clocks.weights)):
         counted[: len(each), kind] = each
-    tables = (table(kind) for kind in PHASES)
-    return Showings(*tables, clocks.codes, clocks.late_codes, counted, core.network.reconstruct)
+    return Showings(
+        cells=table("cell"),
+        sums=table("sum"),
+        outputs=table("output"),
+        deltas=table("delta"),
+        forward=table("forward"),
+        backward=table("backward"),
+        update=table("update"),
+        codes_counted=clocks.codes,
+        late_codes_counted=clocks.late_codes,
+        counted=counted,
+        reconstruct=core.network.reconstruct,
+    )
 
 
 @kernel

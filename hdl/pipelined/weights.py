@@ -100,7 +100,7 @@ class Weights(wiring.Component):
             m.d.comb += [cell.read.eq(read), cell.read_slot.eq(read_slot)]
             m.d.comb += [cell.write.eq(write), cell.write_slot.eq(write_slot)]
 
-    def _update(self, m: Module, cells: dict[tuple[int, ...], Cell]) -> None:
+    def _update(self, m: Module, cells: dict[tuple[int, int], Cell]) -> None:
         fold = self._fold
         depth = self._core.waiting_updates * fold.slots
         values = m.submodules.inputs = Queue([each.shape() for each in self.values], depth)
