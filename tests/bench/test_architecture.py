@@ -75,7 +75,9 @@ def test_every_field_of_a_network_and_every_option_changes_the_identity():
     networks += [network(front_end=each) for each in variants(CODES)]
     networks += [network(linear=each) for each in variants(OTHER[Network]["linear"])]
     options = {"lanes": 1, "inference_only": True, "skip_zeros": False, "single_port": True}
-    cores = [choose_core(each, 2) for each in networks] + [choose_core(NETWORK, 2, live=True)]
+    options |= {"live": True, "values_per_beat": 2}
+    cores = [choose_core(each, 2) for each in networks if not each.update_delay]
+    cores += [choose_core(NETWORK, interval=n, update_delay=d) for n in (1, 2) for d in (1, 2)]
     cores += [choose_core(NETWORK, **{"lanes": 2, name: value}) for name, value in options.items()]
     assert len({core.identity for core in cores}) == len(cores)
     for kind, tried in OTHER.items():
