@@ -31,8 +31,9 @@ class Adaptation:
     def of(cls, follower: Follower) -> "Adaptation":
         learner = follower.learner
         counts = dict(zip(SATURATION_KINDS, learner.saturations.sum(axis=0).tolist(), strict=True))
-        # The model keeps the rate, so that a core exported from it goes on as it left off.
-        plan = replace(follower.model.plan, rate=follower.rate, decay=0.0, follows_rows=False)
+        plan = follower.model.plan
+        if follower.rate:  # Kept, so that a core exported from the model goes on as it left off.
+            plan = replace(plan, rate=follower.rate, decay=0.0, follows_rows=False)
         return cls(
             model=replace(follower.model.with_state(learner.state), plan=plan),
             name=follower.recording.name,

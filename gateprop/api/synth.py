@@ -20,6 +20,7 @@ from gateprop.fpga.tools import find_tool
 from gateprop.golden.bench.actions import Action, Samples
 from gateprop.golden.bench.architecture import Architecture
 from gateprop.golden.bench.replay import through_ports
+from gateprop.golden.network.learner import FixedLearner
 from gateprop.model import Model, as_model
 from gateprop.options import CoreOptions, only, refuse_unknown
 from gateprop.progress import Progress, silent
@@ -167,11 +168,9 @@ def _count_cycles(
     """Per training sample and per inference, in a steady stream through the simulated core."""
     script: list[Action] = []
     if dataset is None:
-        network = core.network
-        ones = np.ones((_DENSE_SAMPLES, network.inputs), np.int64)
-        rows = Samples(ones, np.zeros((_DENSE_SAMPLES, network.outputs), np.int64))
+        rows = _slowest_samples(model)
         kinds = (True, False) if core.learning else (False,)
-        script += (through_ports(network, replace(rows, learn=learn)) for learn in kinds)
+        script += (through_ports(core.network, replace(rows, learn=learn)) for learn in kinds)
     else:
         if core.learning:
             inputs, targets = raw_examples(model, dataset.train)
@@ -188,6 +187,16 @@ def _count_cycles(
     if not result.passed:
         raise MismatchError(f"hardware and model differ: {result.mismatches[0]}")
     return result.train_cycles, result.infer_cycles
+
+
+def _slowest_samples(model: Model) -> Samples:
+    """No input is zero, and only the last output is wrong: a core learns, but finds out late."""
+    network, last = model.network, model.network.layers[-1]
+    ones = np.ones((_DENSE_SAMPLES, network.inputs), np.int64)
+    targets = FixedLearner(network, model.state).infer(ones)[1]
+    no, yes = last.output.quantize([last.activation.low, 1])
+    targets[:, -1] = np.where(2 * targets[:, -1] > no + yes, no, yes)
+    return Samples(ones, targets)
 
 
 def _enough(rows: int) -> int:

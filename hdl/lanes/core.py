@@ -57,6 +57,8 @@ class Core(wiring.Component):
         self._add_answers(m)
         if self.config.learning:
             self._add_learning(m)
+        else:  # A net that nothing drives would be missing from the Verilog.
+            self._probe(m, delta_valid=Const(0), delta_output=Const(0))
         m.d.sync += self.saturations.eq(sum(self._saturations, Const(0)))
         refuse_during_reset(m, self)
         return m

@@ -31,7 +31,7 @@ def test_a_perceptron_becomes_an_icebreaker_bitstream_that_meets_timing(cli, tmp
     assert ICE40_PREAMBLE in (tmp_path / "out" / "gateprop.bin").read_bytes()[:64]
     log = (tmp_path / "out" / "nextpnr.log").read_text()
     assert "Derived frequency constraint of 30.0 MHz" in log
-    assert "module gateprop_board(" in (tmp_path / "out" / "gateprop_board.v").read_text()
+    assert "module gateprop_board (" in (tmp_path / "out" / "gateprop_board.v").read_text()
 
 
 @pytest.mark.parametrize("name", board.BOARDS)
