@@ -35,10 +35,10 @@ LARGE = "ecp5-85k"
 
 # By name: the work, the device, and the core's options.
 DESIGNS: dict[str, tuple[str, str, dict[str, Any]]] = {
-    **{f"interval-{n}": ("8-8-1", LARGE, {"interval": n}) for n in (1, 3, 9, 24)},
+    **{f"interval-{n}": ("8-8-1", LARGE, {"interval": n}) for n in (1, 9, 24)},
     **{f"lanes-{n}": ("8-8-1", LARGE, {"lanes": n}) for n in (1, 8)},
     "equaliser": ("equaliser", LARGE, {"interval": 1}),
-    "equaliser-up5k": ("equaliser", "up5k", {"interval": 9}),
+    "equaliser-up5k": ("equaliser", "up5k", {"interval": 16}),
     "echo": ("echo canceller", LARGE, {"interval": 4}),
 }
 

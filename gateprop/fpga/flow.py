@@ -66,6 +66,7 @@ def place_and_route(
     arguments = [*device.part, "--json", NETLIST, "--seed", str(seed)]
     arguments += ["--freq", str(family.goal_mhz), "--timing-allow-fail"]
     arguments += ["--log", f"nextpnr{seed}.log", "--report", report]
+    arguments += family.placer_options(core.multipliers)
     if family.needs_routed_netlist:
         arguments += ["--write", routed]
     log = _NextpnrLog(seed, progress)
