@@ -21,11 +21,17 @@ def test_with_no_fault_active_nothing_is_caught(mutations):
     assert mutations.caught(0, ROUNDS) is None
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != TABLE])
 def test_most_faults_of_each_kind_are_caught(mutations, kind):
     """Not all: a fault may land on a bit that no result depends on."""
     numbers = [mutant.number for mutant in mutations.mutants if mutant.kind == kind]
     assert sum(bool(mutations.caught(number, ROUNDS)) for number in numbers) >= 3
+
+
+def test_a_wrong_table_entry_is_caught_exactly_if_it_changes_an_activation(mutations):
+    numbers = [mutant.number for mutant in mutations.mutants if mutant.kind == TABLE]
+    caught = [number for number in numbers if mutations.caught(number, ROUNDS)]
+    assert caught == [number for number in numbers if not mutations.harmless(number)] != []
 
 
 def test_the_prover_excuses_only_what_changes_no_port(mutations):
