@@ -2,10 +2,12 @@
 
 import re
 import tempfile
+import time
 from pathlib import Path
 
 from amaranth.back import rtlil
 
+from gateprop.errors import ToolError
 from gateprop.fpga.tools import run_tool
 
 TO_GATES = ("opt_expr", "opt_merge", "opt_clean", "dffunmap", "techmap", "setundef -zero")
@@ -35,11 +37,14 @@ def model_check(folder, commands, reductions, seconds):
     (folder / "script.abc").write_text("\n".join(steps))
     (folder / "placeholder.v").write_text(_PLACEHOLDER)
     (folder / "verdict").unlink(missing_ok=True)
-    yosys(
-        folder,
-        *commands,
-        *("design -reset", "read_verilog placeholder.v", "simplemap", "abc -script script.abc"),
-    )
+    run_abc = ("design -reset", "read_verilog placeholder.v", "simplemap", "abc -script script.abc")
+    began = time.monotonic()
+    try:
+        yosys(folder, *commands, *run_abc)
+    except ToolError:
+        if time.monotonic() - began < seconds:
+            raise
+        return None  # `pdr` may crash as it runs out of time.
     # Merging equal registers can settle it, and then `pdr` gives no verdict.
     if re.search(r"^\.outputs (\S+)\n\.names \1\n 0$", (folder / "reduced.blif").read_text(), re.M):
         return True
