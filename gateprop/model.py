@@ -234,6 +234,13 @@ class Model:
         low = self.network.layers[-1].activation.low
         return 2 * targets - 1 if self.encoding.has_classes and low else targets
 
+    def in_epoch(
+        self, inputs: np.ndarray, targets: np.ndarray, epoch: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Training rows, real or raw, as that epoch presents them."""
+        turning = self.plan.turning
+        return turning.rows(self.network, inputs, targets, epoch) if turning else (inputs, targets)
+
     @cached_property
     def _learner(self) -> FixedLearner:
         return FixedLearner(self.network, self.state)

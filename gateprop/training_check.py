@@ -87,7 +87,7 @@ def _script(
         learner, last = FixedLearner(model.network, training.before_last_epoch), training.epochs[-1]
         order = epoch_order(model.state.seed, last, len(inputs), model.network.front_end.taps)
         left_out = order[: len(inputs) - len(tail)]
-        learner.learn(inputs, targets, left_out, model.plan.rate_at(last))
+        learner.learn(*model.in_epoch(inputs, targets, last), left_out, model.plan.rate_at(last))
         yield from (ReadBack(), Load(learner.state))
         yield from training_samples(model, inputs, targets, first_epoch, tail)
     live = list(live_samples(model, core, inputs, targets))

@@ -121,12 +121,13 @@ def training_samples(
     network, rows = model.network, len(inputs)
     epochs = range(part.start // rows, -(-part.stop // rows))
     # A truth table's epochs are too short to go alone.
-    together = 1 if network.update_delay else max(1, _SAMPLES_A_BATCH // rows)
+    together = 1 if network.update_delay or model.plan.turning else max(1, _SAMPLES_A_BATCH // rows)
     for some in (epochs[at : at + together] for at in range(0, len(epochs), together)):
         numbers = range(first_epoch + some.start, first_epoch + some.stop)
         order = list(epoch_orders(model.state.seed, numbers, rows, network.front_end.taps))
         rates = [raw_rate(network, model.plan.rate_at(epoch)) for epoch in numbers]
-        samples = Samples(inputs, targets, np.concatenate(order), True, np.repeat(rates, rows))
+        shown = model.in_epoch(inputs, targets, numbers.start)
+        samples = Samples(*shown, np.concatenate(order), True, np.repeat(rates, rows))
         before = some.start * rows
         yield through_ports(network, samples[max(part.start - before, 0) : part.stop - before])
         if network.update_delay and some.stop * rows <= part.stop:

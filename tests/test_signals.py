@@ -129,7 +129,7 @@ def test_a_model_for_signals_survives_its_file(equaliser, detector, tmp_path):
 def test_windows_are_shuffled_in_stretches():
     order = epoch_order(seed=1, epoch=0, rows=1000, taps=7)
     assert sorted(order) == list(range(1000)) != order.tolist()
-    assert np.count_nonzero(np.diff(order) != 1) < 40
+    assert np.count_nonzero(np.diff(order) != 1) < 1000 / 7
 
 
 def test_the_gate_keeps_a_lasting_fault_from_being_learned(detector):

@@ -92,6 +92,6 @@ def _state_after(start: Start, epochs: int | None, samples: int, progress: Progr
         progress("repeating the training", done, samples)
         order = epoch_order(model.state.seed, epoch, len(inputs), model.network.front_end.taps)
         order = order[: samples - done]
-        learner.learn(inputs, targets, order, plan.rate_at(epoch))
+        learner.learn(*model.in_epoch(inputs, targets, epoch), order, plan.rate_at(epoch))
         learner.settle()
     return learner.state

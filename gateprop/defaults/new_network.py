@@ -40,7 +40,7 @@ def _network(recipe: Recipe, facts: TableFacts, topology: Topology, plan: Plan) 
 
     def layer(index: int, neurons: int, activation: Activation, peak: float) -> Layer:
         output = Format(frac + 2, frac) if activation.is_bounded else value_format(peak, frac)
-        weight = weight_format(recipe, facts, plan, index)
+        weight = weight_format(recipe, facts, plan, index, beside_line=topology.linear_path)
         return Layer(
             neurons=neurons, activation=activation, weight=weight, output=output, delta=delta
         )

@@ -57,7 +57,9 @@ def value_format(peak: float, frac: int) -> Format:
     return Format(width, min(frac, max(width - 1 - whole_bits, min(frac // 2, 4))))
 
 
-def weight_format(recipe: Recipe, facts: TableFacts, plan: Plan, index: int) -> Format:
+def weight_format(
+    recipe: Recipe, facts: TableFacts, plan: Plan, index: int, *, beside_line: bool
+) -> Format:
     bits, rate = recipe.weight_bits, plan.rate
     if recipe.weight_frac is not None:
         return Format(bits, recipe.weight_frac)
@@ -72,6 +74,8 @@ def weight_format(recipe: Recipe, facts: TableFacts, plan: Plan, index: int) -> 
     whole_bits = 3 + (bits >= 10) + (bits >= 18)  # With the sign: +-4, +-8 and +-16.
     if index == 0 and bits < 12 and facts.input_energy >= 32:
         whole_bits -= 1  # So many inputs share the work that each weight stays small.
+    if beside_line and bits >= 10:
+        whole_bits -= 1  # These weights stay small, and their dither would drown what they learn.
     travel = rate * plan.epochs * facts.rows / (1 + facts.input_energy)
     if travel > 4000 and not (facts.regression or facts.truth_table):
         # A boundary goes on sharpening as long as training lasts, and few inputs must carry that.

@@ -13,6 +13,8 @@ from gateprop.golden.network.activations import Activation
 from gateprop.golden.network.shape import Loss
 
 RATE_FALL = 5  # Over the planned epochs, the rate falls to 1 / (1 + this) of its start.
+_FAINT_FALL = 100
+_TURNED_EPOCHS = 4  # Times as many: turned rows are always new.
 
 
 def choose_plan(recipe: Recipe, facts: TableFacts, topology: Topology, update_delay: int) -> Plan:
@@ -28,11 +30,10 @@ def choose_plan(recipe: Recipe, facts: TableFacts, topology: Topology, update_de
         # A class need only be on the right side of a line; a quantity takes longer to fit.
         samples = int(np.clip(150 * rows, 10_000, 30_000)) * (2 if facts.regression else 1)
         epochs = max(min(samples // rows, 1000), min(1_000_000 // rows, 40), 4)
-        # What a line leaves is so faint that the last steps' noise would hide it. With an update
-        # delay, the rate is low from the start.
-        fall = RATE_FALL * (2 if topology.linear_path and not update_delay else 1)
-        decay, goal = fall / epochs, 0.0
-    step = QUANTITY_STEP if facts.regression else CLASS_STEP
+        epochs *= _TURNED_EPOCHS if facts.turning else 1
+        # What a line leaves is so faint that the last steps' noise would hide it.
+        decay, goal = (_FAINT_FALL if topology.linear_path else RATE_FALL) / epochs, 0.0
+    step = QUANTITY_STEP * facts.likeness if facts.regression else CLASS_STEP
     rate = rate_for_delay(_default_rate(facts, topology), update_delay, step)
     return Plan(
         rate=recipe.rate or float(f"{rate:.2g}"),
@@ -40,6 +41,8 @@ def choose_plan(recipe: Recipe, facts: TableFacts, topology: Topology, update_de
         epochs=epochs,
         goal=goal,
         decay_epochs=epochs if recipe.decay is None and decay else 0,
+        straight=topology.linear_path,
+        turning=facts.turning,
     )
 
 
@@ -51,7 +54,7 @@ def _default_rate(facts: TableFacts, topology: Topology) -> float:
     # Large steps soon learn the noise of a short table, and a very long one has samples to spare.
     pace = min(max((facts.rows / 500) ** 0.25, 1), 1.5, 1.5 * math.sqrt(100_000 / facts.rows))
     if topology.linear_path and not bounded:
-        return pace / (6 * energy) / depth  # The layers' targets are small, so steps can be larger.
+        return pace / (8 * energy) / depth  # The layers' targets are small, so steps can be larger.
     if facts.regression:
         rate = 0.3 * pace / (2 * energy + hidden_energy) / depth
         # Nothing limits a linear path, so the most extreme row must not overshoot either.

@@ -7,6 +7,7 @@ import numpy as np
 from gateprop.data import Examples
 from gateprop.defaults.line_fit import LineFit
 from gateprop.defaults.separability import classes_overlap
+from gateprop.golden.learning.turning import Turning
 
 SHORT_TABLE = 1000  # Training rows, at most.
 
@@ -26,9 +27,11 @@ class TableFacts:
     truth_table: bool  # See `states_logic_function`.
     measured: bool  # Some input lies outside 0 to 1, where pixels and categories stay.
     overlapping: bool  # No line separates the classes. It is tested only where that matters.
+    likeness: float = 1.0  # See `update_delay.likeness`. It is measured only where that matters.
     reconstruction: bool = False
     windowed: bool = False  # The inputs are windows of signals.
     line: LineFit | None = None  # Where a linear path may be wanted.
+    turning: Turning | None = None  # If the rows stay true when their phase is turned.
 
     @classmethod
     def of(cls, rows: Examples, *, regression: bool, test_overlap: bool) -> "TableFacts":

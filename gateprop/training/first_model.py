@@ -13,14 +13,14 @@ from gateprop.defaults.line_fit import fit_line
 from gateprop.defaults.new_network import design
 from gateprop.defaults.signal_parts import with_front_end
 from gateprop.defaults.table_facts import TableFacts
+from gateprop.defaults.update_delay import likeness
 from gateprop.golden.choose_core import choose_core
 from gateprop.golden.learning.plan import Plan
 from gateprop.golden.network.shape import Network
 from gateprop.golden.network.state import State, Weights
 from gateprop.model import Model
-from gateprop.options import (
-    FormatOptions,
-)
+from gateprop.options import FormatOptions
+from gateprop.training.phase import find_turning
 from gateprop.training.rehearsal import affordable_runs, best_rate, best_start
 
 Untrained = tuple[Model, Weights]  # With the real weights that the model's were rounded from.
@@ -35,8 +35,12 @@ def first_model(
     starts = _starts(dataset, facts, recipe, hardware)
     first = next(starts)
     network, plan = first[0].network, first[0].plan
-    if not rehearse or network.is_perceptron or network.is_for_signals:
+    if not rehearse or network.is_perceptron:
         return first
+    if network.is_for_signals:
+        turning = find_turning(first[0], rows)
+        turned = _starts(dataset, replace(facts, turning=turning), recipe, hardware)
+        return next(turned) if turning else first
 
     if plan.goal:
         tries = affordable_runs(first[0], rows)
@@ -61,15 +65,16 @@ def _starts(
 ) -> Iterator[Untrained]:
     """One network, with one draw of first weights after another."""
 
-    def designed(delay: int) -> tuple[Network, Plan]:
+    def designed(facts: TableFacts, delay: int) -> tuple[Network, Plan]:
         network, plan = design(recipe, facts, delay)
         network = with_front_end(network, dataset.encoding)
         return choose_core(network, **hardware).network, plan
 
     # The delay follows from the shape, and then the rate and the formats from the delay.
-    network, plan = designed(0)
+    network, plan = designed(facts, 0)
     if network.update_delay:
-        network, plan = designed(network.update_delay)
+        facts = replace(facts, likeness=likeness(dataset.train.inputs))
+        network, plan = designed(facts, network.update_delay)
 
     for real in first_weights(recipe, network, plan, facts):
         pairs = zip(network.matrices, real, strict=True)

@@ -33,16 +33,19 @@ class TrainingRows:
     def __len__(self) -> int:
         return len(self._inputs)
 
-    def blocks(self, order: np.ndarray) -> Iterable[Block]:
+    def blocks(self, order: np.ndarray, epoch: int) -> Iterable[Block]:
         if self._all_targets is not None:
             shares = 1.0 if self._shares is None else self._shares
-            return [Block(self._inputs, self._all_targets, order, shares)]
-        return (self._block(order[part]) for part in row_blocks(len(order), self._rows.outputs))
+            rows = self._model.in_epoch(self._inputs, self._all_targets, epoch)
+            return [Block(*rows, order, shares)]
+        parts = row_blocks(len(order), self._rows.outputs)
+        return (self._block(order[part], epoch) for part in parts)
 
-    def _block(self, chosen: np.ndarray) -> Block:
+    def _block(self, chosen: np.ndarray, epoch: int) -> Block:
         shares = 1.0 if self._shares is None else self._shares[chosen]
         targets = self._targets(self._rows.take(chosen))
-        return Block(self._inputs[chosen], targets, np.arange(len(chosen)), shares)
+        rows = self._model.in_epoch(self._inputs[chosen], targets, epoch)
+        return Block(*rows, np.arange(len(chosen)), shares)
 
     def _targets(self, rows: Examples) -> np.ndarray:
         real = self._model.targets_for(rows.targets)

@@ -162,8 +162,10 @@ def guessing_error(model: Model, rows: Examples) -> float:
 
 
 def _has_decayed_away(model: Model) -> bool:
-    """Whether the rate ended at under half of what the default decay would leave."""
-    return model.plan.rate_at(len(model.history) - 1) < model.plan.rate / (1 + RATE_FALL) / 2
+    """Whether a given decay left under half of the rate that the usual one would."""
+    plan = model.plan
+    last_rate = plan.rate_at(len(model.history) - 1)
+    return not plan.decay_epochs and last_rate < plan.rate / (1 + RATE_FALL) / 2
 
 
 def _share_at_range_ends(model: Model) -> float:

@@ -48,7 +48,7 @@ class Rows(Protocol):
 
     def __len__(self) -> int: ...
 
-    def blocks(self, order: np.ndarray) -> Iterable[Block]: ...
+    def blocks(self, order: np.ndarray, epoch: int) -> Iterable[Block]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,7 @@ def fit(
     for epoch, order in zip(numbers, orders, strict=True):
         if before_epoch:
             before_epoch(epoch)
-        history.append(latest := _learn_once(learner, rows, order, plan.rate_at(epoch)))
+        history.append(latest := _learn_once(learner, rows, order, epoch, plan.rate_at(epoch)))
         if pocket and not latest.corrections:
             return Fit(tuple(history), learner.weights)
         if pocket:
@@ -97,9 +97,9 @@ def reaches_goal(epoch: Pass, plan: Plan) -> bool:
     return not epoch.mistakes and epoch.error <= plan.goal
 
 
-def _learn_once(learner: Learner, rows: Rows, order: np.ndarray, rate: float) -> Pass:
+def _learn_once(learner: Learner, rows: Rows, order: np.ndarray, epoch: int, rate: float) -> Pass:
     mistakes, corrections, error = 0, 0, 0.0
-    for block in rows.blocks(order):
+    for block in rows.blocks(order, epoch):
         done = learner.learn(block.inputs, block.targets, block.order, rate * block.rate_shares)
         mistakes, corrections = mistakes + done.mistakes, corrections + done.corrections
         error += done.error * (len(block.order) / len(order))
@@ -117,7 +117,7 @@ class _Pocket:
 
     def offer(self, weights: Weights) -> None:
         right = 0.0
-        for block in self._rows.blocks(self._order):
+        for block in self._rows.blocks(self._order, 0):
             sums, _ = self._learner.infer(block.inputs, weights)
             each = rows_right(sums, block.targets, one_hot=self._rows.one_hot)
             right += float((each * block.rate_shares).sum())

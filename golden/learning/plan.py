@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from gateprop.errors import InputError
+from gateprop.golden.learning.turning import Turning
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +19,8 @@ class Plan:
     hold: int = 0  # Epochs before the decay begins; below 0, it has begun before the first.
     # An import's: each run's rows set the rate anew, and a short run gets the end of the decay.
     follows_rows: bool = False
+    straight: bool = False  # Over `decay_epochs`, the rate falls to the same end in equal steps.
+    turning: Turning | None = None
 
     def __post_init__(self) -> None:
         if not 0 < self.rate < math.inf:
@@ -31,6 +34,8 @@ class Plan:
         decayed = max(epoch - self.hold, 0)
         if self.decay_epochs:
             decayed = min(decayed, self.decay_epochs)
+            if self.straight:
+                return self.rate * (1 - self.decay * decayed / (1 + self.decay * self.decay_epochs))
         return self.rate / (1 + self.decay * decayed)
 
     def ending_at(self, epoch: int) -> "Plan":

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-_STRETCH_A_TAP = 4
 _KEYS_AT_ONCE = 1024  # A truth table's epochs take less time than a call to NumPy.
 
 
@@ -15,13 +14,13 @@ def epoch_order(seed: int, epoch: int, rows: int, taps: int = 1) -> np.ndarray:
 def epoch_orders(seed: int, epochs: range, rows: int, taps: int = 1) -> Iterator[np.ndarray]:
     """The rows sorted by a hash (SplitMix64's), so that no library's generator can change it.
 
-    Windows of several `taps` stay together in stretches, since after every jump in time a core
-    must be sent enough samples to fill its delay line again.
+    Windows stay together in stretches of `taps`, since after every jump in time a core must be
+    sent enough samples to fill its delay line again. Longer ones repeat one error too often.
     """
     if rows == 1:
         yield from np.zeros((len(epochs), 1), np.int64)
         return
-    stretches = np.arange(rows, dtype=np.uint64) // np.uint64(_STRETCH_A_TAP * (taps - 1) + 1)
+    stretches = np.arange(rows, dtype=np.uint64) // np.uint64(taps)
     at_once = _KEYS_AT_ONCE // (rows + 1) + 1
     for first in range(0, len(epochs), at_once):
         numbers = np.array(epochs[first : first + at_once], np.uint64) + np.uint64(seed << 32)
