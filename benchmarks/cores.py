@@ -38,7 +38,7 @@ DESIGNS: dict[str, tuple[str, str, dict[str, Any]]] = {
     **{f"interval-{n}": ("8-8-1", LARGE, {"interval": n}) for n in (1, 9, 24)},
     **{f"lanes-{n}": ("8-8-1", LARGE, {"lanes": n}) for n in (1, 8)},
     "equaliser": ("equaliser", LARGE, {"interval": 1}),
-    "equaliser-up5k": ("equaliser", "up5k", {"interval": 16}),
+    "equaliser-up5k": ("equaliser", "up5k", {"interval": 12}),
     "echo": ("echo canceller", LARGE, {"interval": 4}),
 }
 

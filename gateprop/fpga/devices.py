@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from gateprop.errors import InputError
 from gateprop.fpga.ecp5 import ECP5
 from gateprop.fpga.family import Family
+from gateprop.fpga.floorplan import DspGrid
 from gateprop.fpga.ice40 import ICE40
 from gateprop.fpga.resources import Resources
 
@@ -15,6 +16,7 @@ class Device:
     family: Family
     capacity: Resources
     part: tuple[str, ...]  # As nextpnr's arguments.
+    dsp_grid: DspGrid | None = None
 
 
 DEVICES = {
@@ -31,18 +33,21 @@ DEVICES = {
             family=ECP5,
             capacity=Resources(lut4=24288, ff=24288, dsp=28, ram=56),
             part=("--25k", "--package", "CABGA381", "--speed", "6"),
+            dsp_grid=DspGrid((13,), (4, 13, 22, 33, 42, 51, 60)),
         ),
         Device(
             name="ecp5-45k",
             family=ECP5,
             capacity=Resources(lut4=43848, ff=43848, dsp=72, ram=108),
             part=("--45k", "--package", "CABGA381", "--speed", "6"),
+            dsp_grid=DspGrid((22, 46), (4, 13, 22, 31, 42, 51, 60, 69, 78)),
         ),
         Device(
             name="ecp5-85k",
             family=ECP5,
             capacity=Resources(lut4=83640, ff=83640, dsp=156, ram=208),
             part=("--85k", "--package", "CABGA381", "--speed", "6"),
+            dsp_grid=DspGrid((10, 34, 58), (*range(4, 60, 9), *range(69, 120, 9))),
         ),
     )
 }

@@ -19,10 +19,6 @@ _LUT_RAM = Ram(RamShape(16, 4, 4), 4, Resources(lut4=6))
 # and need no cells to enter and leave a carry chain.
 _SHORTEST_CARRY_CHAIN = 10
 
-# nextpnr's usual placer scatters a core with many DSPs. With 72, its wires were nearly twice as
-# long as those of the static placer.
-_MOST_DSPS_FOR_HEAP = 40
-
 # The PLL's limits in the data sheet. `ecppll` lets the phase detector go down to 3.125 MHz, even
 # with --highres, so the dividers are chosen here.
 _DETECTOR_MHZ, _OSCILLATOR_MHZ = (10, 400), (400, 800)
@@ -40,9 +36,6 @@ class Ecp5(Family):
     dsp_bits = 18
     dsp_has_registers = False
     rams = (*(Ram(shape, 128, Resources(ram=1)) for shape in _BLOCK_SHAPES), _LUT_RAM)
-
-    def placer_options(self, multipliers: int) -> list[str]:
-        return ["--placer", "static"] if multipliers > _MOST_DSPS_FOR_HEAP else []
 
     def synthesis_commands(self, top: str) -> list[str]:
         return [

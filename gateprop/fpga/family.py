@@ -51,10 +51,6 @@ class Family(ABC):
     def placer(self) -> str:
         return f"nextpnr-{self.name}"
 
-    def placer_options(self, multipliers: int) -> list[str]:
-        """Further arguments of nextpnr, for a core with so many."""
-        return []
-
     @abstractmethod
     def synthesis_commands(self, top: str) -> list[str]:
         """Yosys's steps from a design that has been read to a netlist of the family's cells."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from gateprop.errors import ToolError
 from gateprop.fpga.devices import Device
 from gateprop.fpga.fit import Fitter
+from gateprop.fpga.floorplan import pin_multipliers
 from gateprop.fpga.harness import TOP, harness
 from gateprop.fpga.placement import Placement, read_placement
 from gateprop.fpga.tools import run_tool
@@ -66,7 +67,8 @@ def place_and_route(
     arguments = [*device.part, "--json", NETLIST, "--seed", str(seed)]
     arguments += ["--freq", str(family.goal_mhz), "--timing-allow-fail"]
     arguments += ["--log", f"nextpnr{seed}.log", "--report", report]
-    arguments += family.placer_options(core.multipliers)
+    if device.dsp_grid:
+        pin_multipliers(folder / NETLIST, device.dsp_grid)
     if family.needs_routed_netlist:
         arguments += ["--write", routed]
     log = _NextpnrLog(seed, progress)

@@ -85,7 +85,7 @@ def show_update(sheet: Sheet, timing: Timing, work: Workspace, run: Run, key: in
     for slot in range(len(run.rows)):
         row, issued = run.rows[slot], run.start + slot * run.stride
         weights = work.weights[row_at(layer, row) + run.first_neuron :]
-        value = np.int64(work.values[layer.inputs_at + row])
+        value = np.int64(work.values[layer.inputs_at + row]) & layer.value_mask
         offset = neuron.rounding_offset(key, run.layer, row, layer)
         saturated = 0
         for lane in range(min(timing.lanes, layer.neurons - run.first_neuron)):

@@ -99,9 +99,9 @@ def pass_back(work: Workspace, layer: np.record, sums: np.ndarray) -> None:
 
 @kernel
 def move_weights(work: Workspace, index: int, key: int) -> int:
-    """`w[row][j] = saturate(moved_weight(w[row][j], delta[j], x[row], rounding_offset(row)))`.
+    """`w[row][j] = saturate(moved_weight(w[row][j], delta[j], x, rounding_offset(row)))`.
 
-    Returns how many weights saturated.
+    `x` is the row's input, less any dropped bits.     Returns how many weights saturated.
     """
     layer, narrow = work.matrices[index], work.deltas.dtype.type
     if layer.neurons == 1:
@@ -115,7 +115,7 @@ def move_weights(work: Workspace, index: int, key: int) -> int:
         work.scratch[i] = neuron.rounding_offset(key, index, np.int64(rows[i]), layer)
     saturated = 0
     for i in range(len(rows)):
-        value, offset = inputs[rows[i]], work.scratch[i]
+        value, offset = narrow(inputs[rows[i]] & layer.value_mask), work.scratch[i]
         first = rows[i] * np.uint64(len(deltas))
         in_row = np.int32(0)
         for j in range(len(deltas)):
@@ -135,7 +135,8 @@ def _move_one_neuron(work: Workspace, index: int, key: int) -> int:
     delta, saturated = work.deltas[layer.deltas_at], 0
     for row in range(layer.rows):
         offset = narrow(neuron.rounding_offset(key, index, row, layer))
-        exact = neuron.moved_weight(narrow(weights[row]), delta, inputs[row], offset, shift)
+        value = narrow(inputs[row] & layer.value_mask)
+        exact = neuron.moved_weight(narrow(weights[row]), delta, value, offset, shift)
         weights[row] = weight = saturate(exact, highest)
         saturated += weight != exact
     return saturated

@@ -15,7 +15,7 @@ _FIELDS = """
     rows neurons weights_at inputs_at outputs_at deltas_at bias_input narrow_rows
     family one low middle leak ceiling output_shift output_highest index_shift index_limit table_at
     learns has_slope slope_frac slope_shift leak_slope error_shift delta_shift powers_of_two
-    delta_lowest delta_highest update_shift weight_highest dither_mask dither_fixed
+    delta_lowest delta_highest update_shift weight_highest dither_mask dither_fixed value_mask
     gain_shift rate_shift linear_shift margin dead_zone fault_score
 """
 LAYER = np.dtype((np.record, [(name, np.int64) for name in _FIELDS.split()]))
@@ -110,6 +110,7 @@ def _describe_learning(network: Network, stage: Stage, layer: np.record) -> None
     layer.delta_lowest, layer.delta_highest = network.delta_range(stage)
 
     layer.update_shift, layer.rate_shift = stage.update_shift, stage.rate_shift
+    layer.value_mask = -1 << network.dropped_bits(stage)
     layer.weight_highest = stage.weight.highest
     # The dither is `(hash & dither_mask) | dither_fixed`.
     layer.dither_mask = dither.MASK if network.rounding is Rounding.DITHER else 0

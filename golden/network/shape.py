@@ -206,6 +206,15 @@ class Network:
             return stage.delta.lowest // 2, -stage.delta.lowest // 2
         return stage.delta.lowest, stage.delta.highest
 
+    def dropped_bits(self, stage: Stage) -> int:
+        """The low bits of an input that an update leaves out.
+
+        A power of two may be a third off, so a sixteenth is fine enough for its other factor. That
+        spares a quarter of each shifter.
+        """
+        spare = min(stage.input.frac - 4, stage.input.width - 6)
+        return max(spare, 0) * self.power_of_two_deltas
+
     def _check_shape(self) -> None:
         if not 1 <= len(self.layers) <= MAX_LAYERS:
             raise InputError(f"a network has 1 to {MAX_LAYERS} layers, not {len(self.layers)}")

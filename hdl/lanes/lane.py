@@ -45,11 +45,12 @@ class Lane(wiring.Component):
         self._core, self._index, self._weights = core, index, weights
         # A single port writes an odd number of clocks after it read, and so between two reads.
         self.write_latency = LIMIT + 1 + core.single_port
+        coarse = ["layer"] * core.network.power_of_two_deltas  # It says which bits an update drops.
         self.taps = {
             "decode": Tap(DECODE, ("host", "lane", "read", "address")),
             "read": Tap(READ, ("address",)),
             "load": Tap(LOAD, ("load_delta",)),
-            "choose": Tap(CHOOSE, ("update", "backward", "value")),
+            "choose": Tap(CHOOSE, ("update", "backward", "value", *coarse)),
             "add": Tap(ADD, ("accumulate", "chain", "update", "finish", "layer", "dither")),
             "limit": Tap(LIMIT, ("write", "host", "layer", "value")),
             "before_write": Tap(self.write_latency - 1, ("write", "address")),
@@ -121,6 +122,9 @@ class Lane(wiring.Component):
             with m.If(self.load.load_delta):
                 m.d.sync += delta.eq(self.delta_bus)
             left = Mux(choose.update, delta, left)
+            masks = [-1 << core.network.dropped_bits(stage) for stage in core.network.matrices]
+            if core.network.power_of_two_deltas:
+                right = Mux(choose.update, right & select(choose.layer, masks), right)
             if core.passing_back:
                 right = Mux(choose.backward, delta, right)
         return register(m, register(m, left, "left") * register(m, right, "right"), "product")

@@ -38,7 +38,8 @@ class Cell(wiring.Component):
     overwrite, word    in   at 0: keep `word` in its place. It must stay until 1
     weight, saturated  out  at 1: the moved weight, and whether it had to be held
 
-    A `value_shape` of one bit is the bias input, which is 1 or 0. `None` means no learning.
+    A `value_shape` of one bit is the bias input, which is 1 or 0. Any other lacks the network's
+    `dropped_bits`. `None` means no learning.
     """
 
     def __init__(
@@ -105,13 +106,17 @@ class Cell(wiring.Component):
     def _exact(self, m: Module, weight: Value) -> Value:
         """The moved weight before saturation."""
         network, stage = self._network, self._stage
+        dropped = network.dropped_bits(stage)
         if len(self.value) == 1:
             delta = delta_word(network, stage, or_zero(self.value, self.delta))
-            change, carry = register(m, delta, "change").shift_left(stage.input.frac), None
+            change, carry = (
+                register(m, delta, "change").shift_left(stage.input.frac - dropped),
+                None,
+            )
         else:
             change, carry = times_delta(m, network, stage, self.value, self.delta, "change")
         # Zeroing changes no result. It keeps synthesis from merging the copies in all columns into
         # one register, which would be too far from most of their adders.
         moves = is_nonzero(network, self.delta)
         fraction = register(m, or_zero(moves, self.fraction), "dither")
-        return moved_weight(weight, change, fraction, stage.update_shift, carry)
+        return moved_weight(weight, change, fraction, stage.update_shift - dropped, carry)

@@ -77,8 +77,9 @@ def _forward(core: PipelinedConfig, fold: Fold) -> Inventory:
 
 def _update(core: PipelinedConfig, fold: Fold) -> Inventory:
     network, stage = core.network, fold.stage
-    value, delta = stage.input.width, delta_shape(network, stage).width
-    adder = _logic(2 * stage.weight.width + max(stage.update_shift, 0) + 7, 5)
+    dropped = network.dropped_bits(stage)
+    value, delta = stage.input.width - dropped, delta_shape(network, stage).width
+    adder = _logic(2 * stage.weight.width + max(stage.update_shift - dropped, 0) + 7, 5)
     found = adder * fold.cells + _times_delta(core, stage, value) * fold.multipliers
     depth = core.waiting_updates * fold.slots
     found += _queue(depth, value * fold.input_lines) + _queue(depth, delta * fold.columns)

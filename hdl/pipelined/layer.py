@@ -171,6 +171,7 @@ class Layer(wiring.Component):
             weights.overwrite_lines.eq(or_zero(request.write, found.lines)),
             weights.overwrite_columns.eq(found.columns),
             weights.word.eq(request.word),
+            sums.muted.eq(or_zero(request.reading, ~found.columns)),
             *assign(sums.weights, weights.weights),
         ]
         frac = fold.stage.input.frac
@@ -182,8 +183,7 @@ class Layer(wiring.Component):
                 delay(m, slots.first_turn, weights.latency, "first_turn")
             )
         words = [total[frac:][: len(self.word)] for total in sums.sums]
-        chosen_words = [or_zero(*pair) for pair in zip(found.columns, words, strict=True)]
-        m.d.comb += self.word.eq(any_tree(m, chosen_words, "host_word"))
+        m.d.comb += self.word.eq(any_tree(m, words, "host_word"))
 
     def _join(self, m: Module, sample: Relay, sums: list[Value], summed: Value) -> list[Value]:
         """`sums` with the linear path's added, one clock later."""

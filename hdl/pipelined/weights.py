@@ -65,6 +65,8 @@ class Weights(wiring.Component):
             }
         super().__init__(members)
         self.values = [getattr(self, f"value{line}") for line in range(len(shapes))]
+        dropped = network.dropped_bits(fold.stage)
+        self._factors = [v.shift_right(dropped) if len(v) > 1 else v for v in self.values]
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -76,7 +78,7 @@ class Weights(wiring.Component):
             for column, chosen in enumerate(self.overwrite_columns)
         ]
         for line, column in np.ndindex(fold.lines, fold.columns):
-            shape = self.values[line].shape() if self._learns else None
+            shape = self._factors[line].shape() if self._learns else None
             cell = Cell(self._core.network, fold.stage, start[line][column], shape)
             m.submodules[f"cell{line}_{column}"] = cells[line, column] = cell
             m.d.comb += [
@@ -103,10 +105,10 @@ class Weights(wiring.Component):
     def _update(self, m: Module, cells: dict[tuple[int, int], Cell]) -> None:
         fold = self._fold
         depth = self._core.waiting_updates * fold.slots
-        values = m.submodules.inputs = Queue([each.shape() for each in self.values], depth)
+        values = m.submodules.inputs = Queue([each.shape() for each in self._factors], depth)
         deltas = Queue([each.shape() for each in self.deltas], depth, fleeting=True)
         m.submodules.deltas = deltas
-        m.d.comb += [values.push.eq(self.keep_values), *assign(values.tail, self.values)]
+        m.d.comb += [values.push.eq(self.keep_values), *assign(values.tail, self._factors)]
         m.d.comb += [deltas.push.eq(self.keep_deltas), *assign(deltas.tail, self.deltas)]
         m.d.comb += [values.pop.eq(self.land), deltas.pop.eq(self.land)]
 

@@ -190,7 +190,10 @@ def find_update(network, weights, inputs, targets, rate):
 
 def land(network, weights, moves, seed, step):
     for index, x, deltas, shift, fmt in moves:
-        for row, value in enumerate(x):
+        formats = [network.input, *(layer.output for layer in network.layers)]
+        given = formats[index % len(network.layers)]
+        cut = max(min(given.frac - 4, given.width - 6), 0) * network.power_of_two_deltas
+        for row, value in enumerate(value >> cut << cut for value in x):
             fractions = {"dither": dither(seed, step, index, row), "nearest": 2**15, "truncate": 0}
             for j, delta in enumerate(deltas):
                 change = delta * value << max(-shift, 0)
