@@ -15,7 +15,7 @@ from amaranth.lib.memory import Memory
 
 LARGE_MEMORY_BITS = 1024
 # Yosys's commands from this text to one module of plain cells.
-FLATTEN = ("proc -norom", "flatten -noscopeinfo", "delete t:$check", "opt_expr", "opt_clean")
+FLATTEN = ("proc -norom -noopt", "flatten -noscopeinfo", "delete t:$check", "opt_clean")
 
 # Amaranth takes no undefined bits and is slow with long constants, so these pass through as text.
 _QUOTED_BITS = re.compile(r'(parameter \\\w+ )"(\d+\'[01x]+)"')

@@ -66,11 +66,8 @@ def power_word(power: Value, top: int) -> Value:
     """The signed word that a code stands for."""
     place, negative = power[:-1], power[-1]
     # The negative of a power of two has ones from that power's place up.
-    bits = []
-    for n in range(1, top + 3):
-        reached = place <= n if n < (1 << len(place)) - 1 else 1  # Lint refuses a certain test.
-        bits.append(Mux(negative, place.any() & reached, place == n))
-    return Cat(bits).as_signed()
+    shifted = (Cat(1, negative).as_signed() << place)[1 : top + 3]
+    return or_zero(place.any(), shifted).as_signed()
 
 
 def rounded_to_power(value: Value) -> Value:

@@ -74,7 +74,8 @@ def _build(netlist: str, inputs: Sequence[Net], nets: Sequence[Net]) -> Path:
 
     ports = f"#define INPUTS(X) {members(inputs)}\n#define OUTPUTS(X) {members(nets)}\n"
     sources = {name: resources.files(__package__).joinpath(name).read_text() for name in _SOURCES}
-    # Registers stay whole: a net that is part register and part wire would cost a second pass.
+    # Nets stay whole, and the compiler folds the constants. Nets that share some of their bits can
+    # seem to feed each other, which costs further passes on every clock.
     commands = (*FLATTEN, "opt_merge", "opt_clean -purge")
 
     def build(folder: Path) -> None:

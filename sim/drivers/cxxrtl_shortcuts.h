@@ -41,17 +41,28 @@ template <size_t Bits> CXXRTL_ALWAYS_INLINE uint64_t sign_extended(const cxxrtl:
     return int64_t(word << spare) >> spare;
 }
 
+template <size_t Bits> CXXRTL_ALWAYS_INLINE cxxrtl::value<Bits> from_word(uint64_t word) {
+    cxxrtl::value<Bits> result;
+    result.data[0] = word;
+    if (Bits > 32) result.data[Bits > 32] = word >> 32;
+    result.data[Bits > 32] &= result.msb_mask;
+    return result;
+}
+
 #define WORD_OPERATION(name, operation)                                                            \
     template <size_t Bits, size_t A, size_t B>                                                     \
     CXXRTL_ALWAYS_INLINE cxxrtl::value<Bits> name(const cxxrtl::value<A> &a,                       \
                                                   const cxxrtl::value<B> &b) {                     \
-        const uint64_t word = sign_extended(a) operation sign_extended(b);                         \
-        cxxrtl::value<Bits> result;                                                                \
-        result.data[0] = word;                                                                     \
-        if (Bits > 32) result.data[Bits > 32] = word >> 32;                                        \
-        result.data[Bits > 32] &= result.msb_mask;                                                 \
-        return result;                                                                             \
+        return from_word<Bits>(sign_extended(a) operation sign_extended(b));                       \
     }
 WORD_OPERATION(word_add_ss, +)
 WORD_OPERATION(word_sub_ss, -)
 WORD_OPERATION(word_mul_ss, *)
+
+// CXXRTL's shift is a loop over chunks.
+template <size_t Bits, size_t A, size_t B>
+CXXRTL_ALWAYS_INLINE cxxrtl::value<Bits> word_shl_su(const cxxrtl::value<A> &a,
+                                                     const cxxrtl::value<B> &b) {
+    if (B > 6) return cxxrtl_yosys::shl_su<Bits>(a, b);
+    return from_word<Bits>(sign_extended(a) << b.data[0]);
+}

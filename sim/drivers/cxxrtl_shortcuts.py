@@ -15,6 +15,8 @@ def with_shortcuts(design: str) -> str:
     design = '#include "cxxrtl_shortcuts.h"\n' + _use_machine_words(_slice_chunks(design))
     if not settles_in_one_pass(design):
         return design  # It must know whether anything changed, to tell when it has settled.
+    # The loop evaluates it on rising edges only.
+    design = design.replace("posedge_p_clk = this->posedge_p_clk();", "posedge_p_clk = true;")
     return _commit_blindly(_gather_registers(_drop_write_queues(design)))
 
 
@@ -36,7 +38,7 @@ def _use_machine_words(design: str) -> str:
     def quicker(call: re.Match[str]) -> str:
         return f"word_{call[0]}" if int(call[1]) <= _WORD_BITS else call[0]
 
-    return re.sub(r"\b(?:add|sub|mul)_ss<(\d+)>", quicker, design)
+    return re.sub(r"\b(?:add_ss|sub_ss|mul_ss|shl_su)<(\d+)>", quicker, design)
 
 
 def _gather_registers(design: str) -> str:

@@ -205,6 +205,7 @@ def _flat_verilog(config):
         *(
             "attrmap -rename probe keep",
             *FLATTEN,
+            "opt_expr",
             "opt_merge",
             "opt_clean -purge",
             "memory_collect",
