@@ -66,3 +66,11 @@ CXXRTL_ALWAYS_INLINE cxxrtl::value<Bits> word_shl_su(const cxxrtl::value<A> &a,
     if (B > 6) return cxxrtl_yosys::shl_su<Bits>(a, b);
     return from_word<Bits>(sign_extended(a) << b.data[0]);
 }
+
+// A value or zero, with no branch: the condition is often data, such as whether a ReLU fired.
+template <size_t Bits>
+CXXRTL_ALWAYS_INLINE cxxrtl::value<Bits> or_zero(const cxxrtl::value<1> &condition,
+                                                 cxxrtl::value<Bits> given) {
+    for (size_t n = 0; n < given.chunks; n++) given.data[n] &= 0 - condition.data[0];
+    return given;
+}

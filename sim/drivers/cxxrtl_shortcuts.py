@@ -12,7 +12,7 @@ def settles_in_one_pass(design: str) -> bool:
 
 
 def with_shortcuts(design: str) -> str:
-    design = '#include "cxxrtl_shortcuts.h"\n' + _use_machine_words(_slice_chunks(design))
+    design = '#include "cxxrtl_shortcuts.h"\n' + _use_machine_words(_slice_chunks(_mask(design)))
     if not settles_in_one_pass(design):
         return design  # It must know whether anything changed, to tell when it has settled.
     # The loop evaluates it on rising edges only.
@@ -32,6 +32,11 @@ def _slice_chunks(design: str) -> str:
         return f"chunk_slice<{read[2]}>({read[1]})" if len(chunks) == 1 else read[0]
 
     return re.sub(r"(?<![\w.])(\w+(?:\.curr)?)\.slice<([\d,]+)>\(\)\.val\(\)", shorter, design)
+
+
+def _mask(design: str) -> str:
+    choice = r"= \(([^?\n]+) \? ([^?\n]+) : value<\d+>\{0u\}\);"
+    return re.sub(choice, r"= or_zero(\1, \2);", design)
 
 
 def _use_machine_words(design: str) -> str:
