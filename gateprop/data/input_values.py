@@ -27,11 +27,12 @@ class InputValues:
         self.codes: dict[int, np.ndarray] = {}  # Of the category columns, by place.
         # Cells, and for categories the codes that have an input each.
         self._sources: list[tuple[np.ndarray | Pieces, np.ndarray | None]] = []
+        zeros = np.broadcast_to(0.0, len(table))
         for place, column in zip(places, columns, strict=True):
             self.places += [place] * len(column.input_names)
             if isinstance(column, NumberColumn):
                 self._sources.append((table.numbers(place), None))
-                self._sources += [(np.broadcast_to(0.0, len(table)), None)] * column.marks_gaps
+                self._sources += [(zeros, None)] * column.marks_gaps
                 continue
             codes = self.codes[place] = table.lookup(place, column.categories)
             # With one input for two categories, "neither" cannot be said.

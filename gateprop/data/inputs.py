@@ -42,12 +42,16 @@ def fit_inputs(
     chosen[rows] = True
     profile, suspects = _fit_numbers(table, columns, chosen, outcomes)
 
-    if outcomes is not None and not is_picture(profile):
+    if is_picture(profile):  # A pixel that happened to stay dark can be as bright as any other.
+        span = 0.0, float(profile.high.max())
+        numbers = (place for place, column in columns.items() if isinstance(column, NumberColumn))
+        columns |= {place: structs.replace(columns[place], span=span) for place in numbers}
+    elif outcomes is not None:
         cleaned = {}
         for place in suspects - set(kept):
-            numbers = table.numbers(place)[:]
-            if bounds := wild.input_bounds(numbers, rows, outcomes):
-                tame = np.where(wild.beyond(numbers, bounds), np.nan, numbers)
+            cells = table.numbers(place)[:]
+            if bounds := wild.input_bounds(cells, rows, outcomes):
+                tame = np.where(wild.beyond(cells, bounds), np.nan, cells)
                 if not np.isnan(tame[rows]).all():
                     cleaned[place] = tame
                     columns[place] = structs.replace(columns[place], bounds=bounds)
@@ -95,24 +99,29 @@ def _fit_numbers(
     sample = np.array(values[sampled], np.float64, order="F")
     outcomes = None if outcomes is None else outcomes[sampled]
 
+    missing = np.isnan(sample)
+    present = len(sample) - missing.sum(axis=0)
+    # The lower median is a value that occurs, so a two-valued column stays two-valued.
+    ranks = np.arange(1, 4)[:, None] * (present - 1) // 4
+    lower, middle, upper = np.where(present, np.take_along_axis(np.sort(sample, 0), ranks, 0), low)
+    has_far = np.maximum(lower - least, most - upper) > wild.REACH * (upper - lower)
+
     suspects, marks, after = set(), {}, 0
     for place, column in columns.items():
         at, after = after, after + len(column.input_names)
         if not isinstance(column, NumberColumn):
             continue
-        gaps = np.isnan(sample[:, at])
-        # The lower median is a value that occurs, so a two-valued column stays two-valued.
-        ordered = np.sort(sample[~gaps, at]) if not gaps.all() else low[at : at + 1]
-        lower, fill, upper = ordered[np.arange(1, 4) * (len(ordered) - 1) // 4].tolist()
-        if max(lower - least[at], most[at] - upper) > wild.REACH * (upper - lower):
+        gaps, fill = missing[:, at], float(middle[at])
+        if has_far[at]:
             suspects.add(place)
-        if outcomes is not None and gaps.any():
+        if outcomes is not None and present[at] < len(sample):
             if low[at] == high[at] and not column.bounds:  # A flag, such as 1 or nothing.
                 fill = float(fill == 0)
                 low[at], high[at] = sorted((fill, low[at]))
             elif wild.tells_outcome(gaps, outcomes):
                 marks[after] = gaps
-        sample[gaps, at] = fill
+        if present[at] < len(sample):
+            sample[gaps, at] = fill
         span = float(low[at]), float(high[at])
         columns[place] = structs.replace(column, fill=fill, span=span, marks_gaps=after in marks)
     if marks:

@@ -54,8 +54,9 @@ def first_model(
 
     if recipe.rate is not None:
         return first
-    # At the default widths, so that a sweep compares its formats at one rate.
+    # With the default widths and seed, so that a sweep compares its runs at one rate.
     usual = {name: value for name, value in choices.items() if name not in declared(FormatOptions)}
+    usual.pop("seed", None)
     rate = best_rate(changed(usual, None)[0], lambda rate: changed(usual, rate)[0], rows)
     return first if rate is None else changed(choices, rate)
 

@@ -86,7 +86,7 @@ def show_update(sheet: Sheet, timing: Timing, work: Workspace, run: Run, key: in
         row, issued = run.rows[slot], run.start + slot * run.stride
         weights = work.weights[row_at(layer, row) + run.first_neuron :]
         value = np.int64(work.values[layer.inputs_at + row]) & layer.value_mask
-        offset = neuron.rounding_offset(key, run.layer, row, layer)
+        offset = neuron.rounding_offset(key, work.mirrored_rows[row], layer)
         saturated = 0
         for lane in range(min(timing.lanes, layer.neurons - run.first_neuron)):
             exact = neuron.moved_weight(weights[lane], deltas[lane], value, offset, shift)

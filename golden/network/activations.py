@@ -14,6 +14,7 @@ from gateprop.errors import InputError
 from gateprop.golden.jit import kernel
 from gateprop.golden.numbers.rounding import round_shift, times
 from gateprop.golden.numbers.sigmoid import sigmoid_tail
+from gateprop.golden.numbers.vectors import where
 
 LEAK_FRAC = 12
 
@@ -91,28 +92,27 @@ THRESHOLD, CURVE, RAMP = map(int, Family)
 def activate(total: int, layer: np.record, tables: np.ndarray) -> int:
     """A neuron's raw output before saturation. `layer` is a record of `packing.LAYER`."""
     if layer.family == THRESHOLD:
-        return layer.one if total >= 0 else layer.low
+        return where(total < 0, layer.low, layer.one)
     if layer.family == CURVE:
         # The tail has a bit more for tanh, so in both cases it is the distance from the limit.
         tail = sigmoid_tail(total, layer, tables)
-        below = layer.low + tail
-        return below + (total >= 0) * (layer.one - tail - below)  # No branch to mispredict.
+        return where(total < 0, layer.low + tail, layer.one - tail)
     value = round_shift(total, layer.output_shift)
-    if value >= 0 or layer.leak == 1 << LEAK_FRAC:
+    if layer.leak == 1 << LEAK_FRAC:
         return min(value, layer.ceiling)
-    return round_shift(value * layer.leak, LEAK_FRAC)
+    if layer.leak == 0:
+        return min(max(value, 0), layer.ceiling)
+    return where(value < 0, round_shift(value * layer.leak, LEAK_FRAC), min(value, layer.ceiling))
 
 
 @kernel
 def slope(output: int, layer: np.record) -> int:
     """The activation's raw derivative, from its output."""
     if layer.family == THRESHOLD:
-        return 0
+        return 0 * output
     if layer.family == CURVE:
         return times(output - layer.low, layer.one - output, layer.slope_shift, layer.powers_of_two)
-    if output <= 0:
-        return layer.leak_slope
-    return (output < layer.ceiling) << layer.slope_frac
+    return where(output > 0, (output < layer.ceiling) << layer.slope_frac, layer.leak_slope)
 
 
 @kernel

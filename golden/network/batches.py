@@ -8,7 +8,9 @@ from gateprop.golden.network.layers import Stage
 from gateprop.golden.network.packing import pack, word_type
 from gateprop.golden.network.shape import Network
 from gateprop.golden.network.state import Weights
+from gateprop.golden.numbers.vectors import load, pair_products, total, width, zeros
 
+_WORDS = 32
 _BLOCK_VALUES = 1 << 14  # Blocks of rows stay in the processor's cache.
 _FEWEST_BLOCK_ROWS = 256  # On fewer, BLAS gains nothing from a second core.
 
@@ -50,7 +52,7 @@ class _Matrix:
         largest_sum = stage.input_peak * int(np.abs(raw[1:], dtype=np.int64).sum(axis=0).max())
         self._is_narrow = word_type(network) is np.int16 and largest_sum < 1 << 31
         if self._is_narrow:
-            self._weights = np.ascontiguousarray(raw[1:].T, np.int16)
+            self._weights = _in_whole_vectors(raw[1:].T)
         else:  # Integers of up to 53 bits are exact in float64, in which BLAS multiplies fast.
             self._weights = raw[1:].astype(np.float64 if largest_sum < 1 << 53 else np.int64)
 
@@ -58,33 +60,46 @@ class _Matrix:
         if not self._is_narrow:
             return (values.astype(self._weights.dtype) @ self._weights).astype(np.int64)
         sums = np.empty((len(values), len(self._weights)), np.int64)
-        _multiply_narrow(values, self._weights, sums)
+        _multiply_narrow(_in_whole_vectors(values), self._weights, sums)
         return sums
+
+
+def _in_whole_vectors(rows: np.ndarray) -> np.ndarray:
+    filled = np.zeros((len(rows), rows.shape[1] + -rows.shape[1] % _WORDS), np.int16)
+    filled[:, : rows.shape[1]] = rows
+    return filled
 
 
 @kernel
 def _multiply_narrow(values: np.ndarray, neurons: np.ndarray, sums: np.ndarray) -> None:
     """`sums[n, j] = sum(values[n] * neurons[j])`, in 32 bits.
 
-    It takes four rows and two neurons at once, to spare loads. At an odd end the last repeats.
+    The rows of both are filled up with zeros to whole vectors. It takes two rows and four
+    neurons at once, to spare loads. At an odd end the last repeats.
     """
-    last_row, last_neuron = len(values) - 1, len(neurons) - 1
-    for a in range(0, len(values), 4):
-        b, c, d = min(a + 1, last_row), min(a + 2, last_row), min(a + 3, last_row)
-        xa, xb, xc, xd = values[a], values[b], values[c], values[d]
-        for j in range(0, len(neurons), 2):
-            k = min(j + 1, last_neuron)
-            wj, wk = neurons[j], neurons[k]
-            aj = bj = cj = dj = ak = bk = ck = dk = np.int32(0)
-            for i in range(len(wj)):
-                aj, ak = _add_product(aj, xa[i], wj[i]), _add_product(ak, xa[i], wk[i])
-                bj, bk = _add_product(bj, xb[i], wj[i]), _add_product(bk, xb[i], wk[i])
-                cj, ck = _add_product(cj, xc[i], wj[i]), _add_product(ck, xc[i], wk[i])
-                dj, dk = _add_product(dj, xd[i], wj[i]), _add_product(dk, xd[i], wk[i])
-            sums[a, j], sums[b, j], sums[c, j], sums[d, j] = aj, bj, cj, dj
-            sums[a, k], sums[b, k], sums[c, k], sums[d, k] = ak, bk, ck, dk
-
-
-@kernel
-def _add_product(total: np.int32, value: np.int16, weight: np.int16) -> np.int32:
-    return np.int32(total + np.int32(value) * np.int32(weight))
+    last_row, last_neuron, words = len(values) - 1, len(neurons) - 1, zeros(np.int16, _WORDS)
+    for m in range(0, len(values), 2):
+        n = min(m + 1, last_row)
+        for a in range(0, len(neurons), 4):
+            b, c, d = min(a + 1, last_neuron), min(a + 2, last_neuron), min(a + 3, last_neuron)
+            ma = mb = mc = md = na = nb = nc = nd = pair_products(words, words)
+            for i in range(0, values.shape[1], width(words)):
+                x, y = load(values[m], i, words), load(values[n], i, words)
+                wa, wb = load(neurons[a], i, words), load(neurons[b], i, words)
+                wc, wd = load(neurons[c], i, words), load(neurons[d], i, words)
+                ma, na = ma + pair_products(x, wa), na + pair_products(y, wa)
+                mb, nb = mb + pair_products(x, wb), nb + pair_products(y, wb)
+                mc, nc = mc + pair_products(x, wc), nc + pair_products(y, wc)
+                md, nd = md + pair_products(x, wd), nd + pair_products(y, wd)
+            sums[m, a], sums[m, b], sums[m, c], sums[m, d] = (
+                total(ma),
+                total(mb),
+                total(mc),
+                total(md),
+            )
+            sums[n, a], sums[n, b], sums[n, c], sums[n, d] = (
+                total(na),
+                total(nb),
+                total(nc),
+                total(nd),
+            )

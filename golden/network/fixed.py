@@ -8,10 +8,11 @@ import numpy as np
 from gateprop.golden.jit import kernel
 from gateprop.golden.network import answers, neuron
 from gateprop.golden.network.activations import activate
-from gateprop.golden.network.matrix_loops import find_live_rows, move_weights, pass_back, weigh
+from gateprop.golden.network.matrix_loops import FEW, find_live_rows, move_weights, pass_back, weigh
 from gateprop.golden.network.workspace import DELTA, NO_UPDATE, OUTPUT, WEIGHT, Workspace
 from gateprop.golden.numbers.dither import step_key
 from gateprop.golden.numbers.rounding import floor_shift, round_shift, saturate
+from gateprop.golden.numbers.vectors import Ints, load, part, store, total, width, zeros
 
 STEP_MASK = 0xFFFF_FFFF
 
@@ -25,16 +26,15 @@ def neurons(layer: np.record) -> slice:
 @kernel
 def forward(work: Workspace, inputs: np.ndarray) -> None:
     """Fill in every layer's sums and outputs."""
-    first_inputs = work.values[1:]
     for i in range(len(inputs)):
-        first_inputs[i] = inputs[i]
+        store(work.values, 1 + i, inputs[i])
     for index in range(len(work.layers)):
         layer = work.layers[index]
-        sums, outputs = work.sums[neurons(layer)], work.values[neurons(layer)]
-        weigh(work, index, sums)
+        sums, outputs = part(work.sums, neurons(layer)), part(work.values, neurons(layer))
+        weigh(work, index)
         if index == len(work.layers) - 1 and len(work.matrices) > len(work.layers):
-            linear_sums = work.sums[neurons(work.matrices[index + 1])]
-            weigh(work, index + 1, linear_sums)
+            weigh(work, index + 1)
+            linear_sums = part(work.sums, neurons(work.matrices[index + 1]))
             for j in range(len(sums)):
                 sums[j] += floor_shift(linear_sums[j], layer.linear_shift)
         work.saturations[index, OUTPUT] += activate_all(sums, layer, work.tables, outputs)
@@ -45,19 +45,28 @@ def activate_all(
     sums: np.ndarray, layer: np.record, tables: np.ndarray, outputs: np.ndarray
 ) -> int:
     """Returns how many outputs saturated."""
+    done, saturated = _activate(sums, layer, tables, outputs, 0, zeros(np.int64, FEW))
+    return saturated + _activate(sums, layer, tables, outputs, done, 0)[1]
+
+
+@kernel
+def _activate(
+    sums: np.ndarray, layer: np.record, tables: np.ndarray, outputs: np.ndarray, j: int, like: Ints
+) -> tuple[int, int]:
+    """From neuron `j` on, as long as they fill `like`. Returns the next, and the saturations."""
     saturated = 0
-    for j in range(len(sums)):
-        exact = activate(np.int64(sums[j]), layer, tables)
+    while j + width(like) <= len(sums):
+        exact = activate(load(sums, j, like), layer, tables)
         output = saturate(exact, layer.output_highest)
-        outputs[j] = output
-        saturated += output != exact
-    return saturated
+        store(outputs, j, output)
+        saturated, j = saturated + total(output != exact), j + width(like)
+    return j, saturated
 
 
 @kernel
 def is_mistake(work: Workspace, targets: np.ndarray) -> bool:
     last = work.layers[-1]
-    sums, outputs = work.sums[neurons(last)], work.values[neurons(last)]
+    sums, outputs = part(work.sums, neurons(last)), part(work.values, neurons(last))
     return answers.is_mistake(sums, outputs, work.levels, last.middle, targets)
 
 
@@ -65,7 +74,7 @@ def is_mistake(work: Workspace, targets: np.ndarray) -> bool:
 def decide(work: Workspace, targets: np.ndarray) -> None:
     """Fill `targets` with those that the network's own answer stands for."""
     last = work.layers[-1]
-    sums, outputs = work.sums[neurons(last)], work.values[neurons(last)]
+    sums, outputs = part(work.sums, neurons(last)), part(work.values, neurons(last))
     answers.decide(sums, outputs, work.levels, last.low, last.one, targets)
 
 
@@ -73,8 +82,8 @@ def decide(work: Workspace, targets: np.ndarray) -> None:
 def find_errors(work: Workspace, targets: np.ndarray) -> bool:
     """Fill in the outputs' errors. Returns whether the sample is to be learned from."""
     last = work.layers[-1]
-    sums, outputs = work.sums[neurons(last)], work.values[neurons(last)]
-    errors = work.errors[neurons(last)]
+    sums, outputs = part(work.sums, neurons(last)), part(work.values, neurons(last))
+    errors = part(work.errors, neurons(last))
     largest = 0
     for j in range(len(errors)):
         errors[j] = neuron.output_error(sums[j], np.int64(outputs[j]), np.int64(targets[j]), last)
@@ -86,10 +95,10 @@ def find_errors(work: Workspace, targets: np.ndarray) -> bool:
 @kernel
 def score(work: Workspace) -> int:
     """The sum of the squared errors, of a network that reconstructs."""
-    total = 0
-    for error in work.errors[neurons(work.layers[-1])]:
-        total += error * error
-    return total
+    squares = 0
+    for error in part(work.errors, neurons(work.layers[-1])):
+        squares += error * error
+    return squares
 
 
 @kernel
@@ -100,22 +109,42 @@ def backward(work: Workspace, rate: int) -> None:
         layer = work.layers[index]
         if not layer.learns:
             break
-        errors, outputs = work.errors[neurons(layer)], work.values[neurons(layer)]
-        deltas = work.deltas[neurons(layer)]
-        saturated = 0
         if index == last:
-            for j in range(len(deltas)):
-                exact = neuron.output_delta(errors[j], np.int64(outputs[j]), rate, layer)
-                deltas[j] = delta = neuron.held_delta(exact, layer)
-                saturated += delta != exact
+            saturated = _find_output_deltas(work, layer, rate)
         else:
-            pass_back(work, work.layers[index + 1], errors)
-            for j in range(len(deltas)):
-                exact = errors[j] = round_shift(errors[j], layer.error_shift)
-                error = neuron.held_delta(exact, layer)
-                deltas[j] = neuron.hidden_delta(error, np.int64(outputs[j]), layer)
-                saturated += error != exact
+            above = work.layers[index + 1]
+            done, saturated = _find_hidden_deltas(work, layer, above, 0, zeros(np.int64, FEW))
+            saturated += _find_hidden_deltas(work, layer, above, done, 0)[1]
         work.saturations[index, DELTA] += saturated
+
+
+@kernel
+def _find_output_deltas(work: Workspace, layer: np.record, rate: int) -> int:
+    errors, outputs = part(work.errors, neurons(layer)), part(work.values, neurons(layer))
+    deltas, saturated = part(work.deltas, neurons(layer)), 0
+    for j in range(len(deltas)):
+        exact = neuron.output_delta(errors[j], np.int64(outputs[j]), rate, layer)
+        deltas[j] = delta = neuron.held_delta(exact, layer)
+        saturated += delta != exact
+    return saturated
+
+
+@kernel
+def _find_hidden_deltas(
+    work: Workspace, layer: np.record, above: np.record, j: int, like: Ints
+) -> tuple[int, int]:
+    """Like `_activate`."""
+    saturated = 0
+    while j + width(like) <= layer.neurons:
+        exact, node = (
+            round_shift(pass_back(work, above, j, like), layer.error_shift),
+            layer.outputs_at + j,
+        )
+        error = neuron.held_delta(exact, layer)
+        store(work.errors, node, exact)
+        store(work.deltas, node, neuron.hidden_delta(error, load(work.values, node, like), layer))
+        saturated, j = saturated + total(error != exact), j + width(like)
+    return j, saturated
 
 
 @kernel

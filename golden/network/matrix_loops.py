@@ -1,7 +1,8 @@
-"""The three loops over a weight matrix, in which nearly all the time goes, tuned by hand.
+"""The three loops over a weight matrix, in which nearly all the time goes.
 
-Each docstring gives the plain formula. The loops leave out rows whose input is zero, and work in
-the narrowest type that is exact, so that the processor handles many weights at once.
+Each docstring gives the plain formula. The loops leave out rows whose input is zero. They take as
+many neurons at once as are left, in the narrowest type that is exact: 32, 8, 2 or 1. A lone
+neuron's weights lie side by side, so its loops take several rows at once instead.
 """
 
 import numpy as np
@@ -10,6 +11,9 @@ from gateprop.golden.jit import kernel
 from gateprop.golden.network import neuron
 from gateprop.golden.network.workspace import Workspace
 from gateprop.golden.numbers.rounding import saturate
+from gateprop.golden.numbers.vectors import Ints, load, part, store, total, widened, width, zeros
+
+MANY, FEW = 32, 8
 
 
 @kernel
@@ -21,122 +25,137 @@ def row_at(layer: np.record, row: int) -> int:
 @kernel
 def find_live_rows(values: np.ndarray, layer: np.record, live_rows: np.ndarray) -> int:
     """List the rows whose input is not zero, with no branch to mispredict. Returns their number."""
-    inputs, live = values[layer.inputs_at :], live_rows[layer.inputs_at :]
-    count = 0
+    first, count = layer.inputs_at, 0
     for row in range(layer.rows):
-        live[np.uint64(count)] = row
-        count += inputs[row] != 0
+        store(live_rows, first + count, row)
+        count += load(values, first + row, 0) != 0
     return count
 
 
 @kernel
-def weigh(work: Workspace, index: int, sums: np.ndarray) -> None:
+def weigh(work: Workspace, index: int) -> None:
     """`sums[j] = sum(w[row][j] * x[row] for row in rows)`, for the matrix `index`."""
-    layer = work.matrices[index]
+    layer, narrow = work.matrices[np.uint64(index)], work.values.dtype.type
     if layer.neurons == 1:
-        sums[0] = _weigh_one_neuron(work, layer)
+        odd_rows = layer.rows & (FEW - 1)
+        first = _weigh_rows(work, layer, 0, odd_rows, 0)
+        rest = _weigh_rows(work, layer, odd_rows, layer.rows, zeros(np.int64, FEW))
+        store(work.sums, layer.outputs_at, first + rest)
         return
-    count = work.live_counts[index] = find_live_rows(work.values, layer, work.live_rows)
-    rows = work.live_rows[layer.inputs_at : layer.inputs_at + count]
-    values, matrix = work.values[layer.inputs_at :], work.weights[layer.weights_at :]
-    partial_sums = work.scratch[: layer.neurons]
-    for j in range(len(sums)):
-        sums[j] = 0
-    for first in range(0, count, layer.narrow_rows):
-        _weigh_rows(values, matrix, rows[first : first + layer.narrow_rows], partial_sums)
-        for j in range(len(sums)):
-            sums[j] += partial_sums[j]
+    count = find_live_rows(work.values, layer, work.live_rows)
+    store(work.live_counts, index, count)
+    rows = part(work.live_rows, slice(layer.inputs_at, layer.inputs_at + count))
+    done = _weigh_neurons(work, layer, rows, 0, zeros(narrow, MANY))
+    done = _weigh_neurons(work, layer, rows, done, zeros(narrow, FEW))
+    done = _weigh_neurons(work, layer, rows, done, zeros(narrow, 2))
+    _weigh_neurons(work, layer, rows, done, 0)
 
 
 @kernel
-def _weigh_one_neuron(work: Workspace, layer: np.record) -> np.int64:
-    """A lone neuron's weights lie side by side, so the loop runs over the rows."""
-    inputs, weights = work.values[layer.inputs_at :], work.weights[layer.weights_at :]
-    total = np.int64(0)
-    for row in range(layer.rows):
-        total += np.int64(inputs[row]) * weights[row]
-    return total
+def _weigh_rows(work: Workspace, layer: np.record, row: int, end: int, like: Ints) -> int:
+    sums = like
+    while row < end:
+        weights = load(work.weights, layer.weights_at + row, like)
+        sums += weights * load(work.values, layer.inputs_at + row, like)
+        row += width(like)
+    return total(sums)
 
 
 @kernel
-def _weigh_rows(inputs: np.ndarray, matrix: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
-    """The sums over `rows`, four at once to spare loads and stores."""
-    odd_rows, width = len(rows) % 4, np.uint64(len(sums))
-    for j in range(width):
-        sums[j] = 0
-    for row in rows[:odd_rows]:
-        x = inputs[row]
-        for j in range(width):
-            sums[j] += np.multiply(x, matrix[row * width + j])
-    for i in range(odd_rows, len(rows), 4):
-        four = rows[i:]
-        a, b, c, d = four[0], four[1], four[2], four[3]
-        xa, xb, xc, xd = inputs[a], inputs[b], inputs[c], inputs[d]
-        for j in range(width):
-            wa, wb = matrix[a * width + j], matrix[b * width + j]
-            wc, wd = matrix[c * width + j], matrix[d * width + j]
-            first = np.add(np.multiply(xa, wa), np.multiply(xb, wb))
-            sums[j] += np.add(first, np.add(np.multiply(xc, wc), np.multiply(xd, wd)))
+def _weigh_neurons(work: Workspace, layer: np.record, rows: np.ndarray, j: int, like: Ints) -> int:
+    """From neuron `j` on, as long as they fill `like`. Returns the first that is left."""
+    while j + width(like) <= layer.neurons:
+        sums, done = widened(like), 0
+        while done < len(rows):
+            partial_sums, end = like, min(done + layer.narrow_rows, len(rows))
+            while done < end:
+                row = load(rows, done, 0)
+                weights = load(work.weights, row_at(layer, row) + j, like)
+                partial_sums += weights * load(work.values, layer.inputs_at + row, 0)
+                done += 1
+            sums += widened(partial_sums)
+        store(work.sums, layer.outputs_at + j, sums)
+        j += width(like)
+    return j
 
 
 @kernel
-def pass_back(work: Workspace, layer: np.record, sums: np.ndarray) -> None:
-    """`sums[i] = sum(w[1 + i][j] * delta[j] for j in neurons)`.
-
-    It takes two rows at once, since an output layer's rows are too short to pay for a loop each.
-    """
-    matrix = work.weights[row_at(layer, 1) :]
-    deltas = work.deltas[layer.deltas_at : layer.deltas_at + layer.neurons]
-    for i in range(0, len(sums), 2):
-        k = min(i + 1, len(sums) - 1)
-        at_i, at_k = np.uint64(i * len(deltas)), np.uint64(k * len(deltas))
-        sum_i = sum_k = np.int64(0)
-        for j in range(len(deltas)):
-            sum_i += np.int64(matrix[at_i + np.uint64(j)]) * deltas[j]
-            sum_k += np.int64(matrix[at_k + np.uint64(j)]) * deltas[j]
-        sums[np.uint64(i)], sums[np.uint64(k)] = sum_i, sum_k
+def pass_back(work: Workspace, layer: np.record, i: int, like: Ints) -> Ints:
+    """`sum(w[1 + i][j] * delta[j] for j in neurons)`, for as many inputs as `like` has."""
+    if layer.neurons == 1:
+        return load(work.weights, row_at(layer, 1 + i), like) * load(
+            work.deltas, layer.deltas_at, 0
+        )
+    for k in range(width(like)):
+        first, sums, j = row_at(layer, 1 + i + k), zeros(np.int64, FEW), 0
+        while j + width(sums) <= layer.neurons:
+            sums += load(work.weights, first + j, sums) * load(
+                work.deltas, layer.deltas_at + j, sums
+            )
+            j += width(sums)
+        error = total(sums)
+        while j < layer.neurons:
+            error += load(work.weights, first + j, 0) * load(work.deltas, layer.deltas_at + j, 0)
+            j += 1
+        store(work.errors, layer.inputs_at + 1 + i + k, error)
+    return load(work.errors, layer.inputs_at + 1 + i, like)
 
 
 @kernel
 def move_weights(work: Workspace, index: int, key: int) -> int:
-    """`w[row][j] = saturate(moved_weight(w[row][j], delta[j], x, rounding_offset(row)))`.
+    """`w[row][j] = saturate(moved_weight(w[row][j], delta[j], x[row], rounding_offset(row)))`.
 
-    `x` is the row's input, less any dropped bits.     Returns how many weights saturated.
+    Returns how many weights saturated.
     """
-    layer, narrow = work.matrices[index], work.deltas.dtype.type
+    layer, narrow = work.matrices[np.uint64(index)], work.values.dtype.type
     if layer.neurons == 1:
-        return _move_one_neuron(work, index, key)
-    deltas = work.deltas[layer.deltas_at : layer.deltas_at + layer.neurons]
-    rows = work.live_rows[layer.inputs_at : layer.inputs_at + work.live_counts[index]]
-    inputs, matrix = work.values[layer.inputs_at :], work.weights[layer.weights_at :]
-    shift, highest = narrow(layer.update_shift), narrow(layer.weight_highest)
-    # In a loop of their own, the hashes of several rows are worked out at once.
-    for i in range(len(rows)):
-        work.scratch[i] = neuron.rounding_offset(key, index, np.int64(rows[i]), layer)
-    saturated = 0
-    for i in range(len(rows)):
-        value, offset = narrow(inputs[rows[i]] & layer.value_mask), work.scratch[i]
-        first = rows[i] * np.uint64(len(deltas))
-        in_row = np.int32(0)
-        for j in range(len(deltas)):
-            at = first + np.uint64(j)
-            exact = neuron.moved_weight(narrow(matrix[at]), deltas[j], value, offset, shift)
-            matrix[at] = weight = saturate(exact, highest)
-            in_row = np.add(in_row, np.int32(weight != exact))
-        saturated += int(in_row)
-    return saturated
+        odd_rows = layer.rows & (FEW - 1)
+        saturated = _move_rows(work, layer, key, 0, odd_rows, 0)
+        return saturated + _move_rows(work, layer, key, odd_rows, layer.rows, zeros(narrow, FEW))
+    count = load(work.live_counts, index, 0)
+    rows = part(work.live_rows, slice(layer.inputs_at, layer.inputs_at + count))
+    done, many = _move_neurons(work, layer, key, rows, 0, zeros(narrow, MANY))
+    done, few = _move_neurons(work, layer, key, rows, done, zeros(narrow, FEW))
+    done, pairs = _move_neurons(work, layer, key, rows, done, zeros(narrow, 2))
+    return many + few + pairs + _move_neurons(work, layer, key, rows, done, 0)[1]
 
 
 @kernel
-def _move_one_neuron(work: Workspace, index: int, key: int) -> int:
-    layer, narrow = work.matrices[index], work.deltas.dtype.type
-    inputs, weights = work.values[layer.inputs_at :], work.weights[layer.weights_at :]
-    shift, highest = narrow(layer.update_shift), narrow(layer.weight_highest)
-    delta, saturated = work.deltas[layer.deltas_at], 0
-    for row in range(layer.rows):
-        offset = narrow(neuron.rounding_offset(key, index, row, layer))
-        value = narrow(inputs[row] & layer.value_mask)
-        exact = neuron.moved_weight(narrow(weights[row]), delta, value, offset, shift)
-        weights[row] = weight = saturate(exact, highest)
-        saturated += weight != exact
-    return saturated
+def _move_rows(work: Workspace, layer: np.record, key: int, row: int, end: int, like: Ints) -> int:
+    delta, saturated = load(work.deltas, layer.deltas_at, 0), like
+    while row < end:
+        values = load(work.values, layer.inputs_at + row, like)
+        offsets = neuron.rounding_offset(key, load(work.mirrored_rows, row, like), layer)
+        saturated += _move(work, layer, layer.weights_at + row, delta, values, offsets, like)
+        row += width(like)
+    return total(saturated)
+
+
+@kernel
+def _move_neurons(
+    work: Workspace, layer: np.record, key: int, rows: np.ndarray, j: int, like: Ints
+) -> tuple[int, int]:
+    """Like `_weigh_neurons`. It also returns how many weights saturated."""
+    count = 0
+    while j + width(like) <= layer.neurons:
+        deltas, saturated, done = load(work.deltas, layer.deltas_at + j, like), like, 0
+        while done < len(rows):
+            row = load(rows, done, 0)
+            value = load(work.values, layer.inputs_at + row, 0)
+            offset = neuron.rounding_offset(key, load(work.mirrored_rows, row, 0), layer)
+            saturated += _move(work, layer, row_at(layer, row) + j, deltas, value, offset, like)
+            done += 1
+        count, j = count + total(saturated), j + width(like)
+    return j, count
+
+
+@kernel
+def _move(
+    work: Workspace, layer: np.record, at: int, delta: Ints, value: Ints, offset: Ints, like: Ints
+) -> Ints:
+    """Returns which of the weights saturated."""
+    weights, value = load(work.weights, at, like), value & layer.value_mask
+    exact = neuron.moved_weight(weights, delta, value, offset, layer.update_shift)
+    held = saturate(exact, layer.weight_highest)
+    store(work.weights, at, held)
+    return held != exact

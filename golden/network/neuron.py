@@ -1,6 +1,7 @@
 """How one neuron learns, on raw integers. `layer` is a record of `packing.LAYER`.
 
-A function that can saturate returns its value before saturation, so that callers can count.
+A function that can saturate returns its value before saturation, so that callers can count. Those
+for hidden neurons and for weights also take `vectors`.
 """
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from gateprop.golden.jit import kernel
 from gateprop.golden.network.activations import THRESHOLD, slope
 from gateprop.golden.numbers import dither
-from gateprop.golden.numbers.rounding import times
+from gateprop.golden.numbers.rounding import floor_shift, times
 
 
 @kernel
@@ -41,16 +42,12 @@ def held_delta(delta: int, layer: np.record) -> int:
 
 
 @kernel
-def rounding_offset(key: int, index: int, row: int, layer: np.record) -> int:
+def rounding_offset(key: int, mirrored_row: int, layer: np.record) -> int:
     """What is added to `delta * input` before it is cut to the weight's last place."""
-    fraction = (dither.row_dither(key, index, row) & layer.dither_mask) | layer.dither_fixed
-    return (fraction << max(layer.update_shift, 0)) >> dither.BITS
+    fraction = dither.row_dither(key, layer.index, mirrored_row) & layer.dither_mask
+    return floor_shift(fraction | layer.dither_fixed, dither.BITS - max(layer.update_shift, 0))
 
 
 @kernel
 def moved_weight(weight: int, delta: int, value: int, offset: int, shift: int) -> int:
-    """In the type of its arguments: Numba widens `*` and `+` to 64 bits, but not NumPy's names."""
-    product = np.multiply(delta, value)
-    if shift < 0:
-        return np.add(weight, np.left_shift(product, np.negative(shift)))
-    return np.add(weight, np.right_shift(np.add(product, offset), shift))
+    return weight + floor_shift(delta * value + offset, shift)

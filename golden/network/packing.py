@@ -12,7 +12,7 @@ from gateprop.golden.numbers.sigmoid import sigmoid_table
 
 NO_CEILING = np.iinfo(np.int64).max
 _FIELDS = """
-    rows neurons weights_at inputs_at outputs_at deltas_at bias_input narrow_rows
+    index rows neurons weights_at inputs_at outputs_at deltas_at bias_input narrow_rows
     family one low middle leak ceiling output_shift output_highest index_shift index_limit table_at
     learns has_slope slope_frac slope_shift leak_slope error_shift delta_shift powers_of_two
     delta_lowest delta_highest update_shift weight_highest dither_mask dither_fixed value_mask
@@ -73,7 +73,7 @@ def _place(network: Network, records: np.ndarray) -> int:
     narrow_limit = int(np.iinfo(product_type(network)).max)
     weights_at = inputs_at = 0
     for stage, layer in zip(network.matrices, records, strict=True):
-        layer.rows, layer.neurons = stage.rows, stage.neurons
+        layer.index, layer.rows, layer.neurons = stage.index, stage.rows, stage.neurons
         layer.weights_at, layer.inputs_at = weights_at, inputs_at
         layer.outputs_at = layer.deltas_at = inputs_at + stage.rows + 1
         layer.bias_input = stage.input.one * network.bias

@@ -6,6 +6,7 @@ import numpy as np
 
 from gateprop.golden.network.packing import pack, product_type
 from gateprop.golden.network.shape import Network
+from gateprop.golden.numbers.dither import mirrored_rows
 
 SATURATION_KINDS = ("output", "delta", "weight")
 OUTPUT, DELTA, WEIGHT = range(len(SATURATION_KINDS))
@@ -26,7 +27,7 @@ class Workspace(NamedTuple):
     deltas: np.ndarray  # Per node. Like `values`, in the type that products are worked out in.
     live_rows: np.ndarray  # Per layer, from `inputs_at`: the rows whose input is not zero.
     live_counts: np.ndarray  # Per matrix.
-    scratch: np.ndarray  # Of that type too: for a layer's partial sums or rounding offsets.
+    mirrored_rows: np.ndarray  # For the dither.
     waiting: np.ndarray  # A ring of the updates that have not landed: values and deltas.
     waiting_keys: np.ndarray  # Their keys, and last the ring's place of the oldest.
     saturations: np.ndarray  # Per matrix and kind.
@@ -48,9 +49,9 @@ def workspace(network: Network, weights: np.ndarray) -> Workspace:
         sums=np.zeros(nodes, np.int64),
         errors=np.zeros(nodes, np.int64),
         deltas=np.zeros(nodes, narrow),
-        live_rows=np.zeros(nodes, np.uint64),  # Unsigned indices need no test for being negative.
+        live_rows=np.zeros(nodes, np.int64),
         live_counts=np.zeros(len(matrices), np.int64),
-        scratch=np.zeros(nodes, narrow),
+        mirrored_rows=mirrored_rows(max(network.shape) + 1),
         waiting=np.zeros((network.update_delay, 2, nodes), narrow),
         waiting_keys=np.array([NO_UPDATE] * network.update_delay + [0], np.int64),
         saturations=np.zeros((len(matrices), len(SATURATION_KINDS)), np.int64),
@@ -59,5 +60,5 @@ def workspace(network: Network, weights: np.ndarray) -> Workspace:
 
 def borrowed(work: Workspace, weights: np.ndarray) -> Workspace:
     """A workspace for forward passes that leave `work` as it is, so that threads can share it."""
-    written = ("values", "sums", "live_rows", "live_counts", "scratch", "saturations")
+    written = ("values", "sums", "live_rows", "live_counts", "saturations")
     return work._replace(weights=weights, **{name: getattr(work, name).copy() for name in written})

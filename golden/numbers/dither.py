@@ -3,6 +3,8 @@
 Saved models go on learning with this very hash, so it cannot change.
 """
 
+import numpy as np
+
 from gateprop.golden.jit import kernel
 
 BITS = 16
@@ -22,14 +24,14 @@ def step_key(seed: int, step: int) -> int:
     return y
 
 
-@kernel
-def row_dither(key: int, layer: int, row: int) -> int:
-    """The dither of one input row, in 65,536ths of a weight's last place.
+def mirrored_rows(count: int) -> np.ndarray:
+    """Row numbers with their bits in reverse. They spread one sample's dithers evenly, so that
+    their errors tend to cancel."""
+    places = np.arange(BITS)
+    return ((np.arange(count)[:, None] >> places & 1) @ (1 << places[::-1])).astype(np.int32)
 
-    The mirrored row number spreads one sample's dithers evenly, so their errors tend to cancel.
-    """
-    row = ((row & 0x5555) << 1) | ((row >> 1) & 0x5555)
-    row = ((row & 0x3333) << 2) | ((row >> 2) & 0x3333)
-    row = ((row & 0x0F0F) << 4) | ((row >> 4) & 0x0F0F)
-    row = ((row & 0x00FF) << 8) | ((row >> 8) & 0x00FF)
-    return key ^ ((layer * LAYER_SALT) & MASK) ^ row
+
+@kernel
+def row_dither(key: int, layer: int, mirrored_row: int) -> int:
+    """The dither of one input row, in 65,536ths of a weight's last place."""
+    return key ^ ((layer * LAYER_SALT) & MASK) ^ mirrored_row

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gateprop.golden.jit import kernel
+from gateprop.golden.numbers.vectors import where
 
 
 @kernel
@@ -22,18 +23,23 @@ def floor_shift(value: int, shift: int) -> int:
 @kernel
 def saturate(value: int, highest: int) -> int:
     """`value`, held within the two's complement range that ends at `highest`."""
-    return min(max(value, np.invert(highest)), highest)
+    return min(max(value, ~highest), highest)
 
 
 @kernel
 def power_of_two(value: int) -> int:
     """The signed power of two nearest to `value`; ties go away from zero. Zero stays zero."""
-    below = abs(value)
+    size = below = _with_sign(value, value)
     for shift in (1, 2, 4, 8, 16, 32):
         below |= below >> shift
     leading = below - (below >> 1)
-    nearest = leading << ((abs(value) & (leading >> 1)) != 0)
-    return nearest if value >= 0 else -nearest
+    return _with_sign(leading + where(size & (leading >> 1), leading, 0), value)
+
+
+@kernel
+def _with_sign(value: int, other: int) -> int:
+    """`value`, negated if `other` is negative."""
+    return where(other < 0, 0 - value, value)
 
 
 @kernel
@@ -46,8 +52,7 @@ def times(a: int, b: int, shift: int, powers_of_two: bool) -> int:
     if not powers_of_two:
         return round_shift(a * b, shift)
     product = power_of_two(a) * power_of_two(b)
-    magnitude = floor_shift(abs(product), shift)
-    return magnitude if product >= 0 else -magnitude
+    return _with_sign(floor_shift(_with_sign(product, product), shift), product)
 
 
 @kernel

@@ -13,6 +13,7 @@ import numpy as np
 
 from gateprop.golden.jit import kernel
 from gateprop.golden.numbers.rounding import floor_shift
+from gateprop.golden.numbers.vectors import look_up
 
 GUARD_BITS = 3
 
@@ -72,4 +73,4 @@ def sigmoid_tail(total: int, layer: np.record, tables: np.ndarray) -> int:
     """`1 / (1 + exp(|total|))`, from the `SigmoidTable.tails` of a layer."""
     scaled = floor_shift(total, layer.index_shift)
     index = scaled ^ (scaled >> 63)  # One's complement: both signs sample the same intervals.
-    return tables[np.uint64(layer.table_at + min(index, layer.index_limit))]
+    return look_up(tables, layer.table_at + min(index, layer.index_limit))

@@ -104,7 +104,10 @@ def test_fetch_finds_each_slots_input_address_and_dither():
     }
     seen = drive(Fetch(CORE), inputs | {"seed": 123_456, "step": 789}, 18)
     key, first = dither.step_key(123_456, 789), 10 + Fetch.latency
-    dithers = [dither.row_dither(key, layer, row) >> 6 for layer, row in [(1, 0), (1, 2), (0, 3)]]
+    dithers = [
+        dither.row_dither(key, layer, dither.mirrored_rows(4)[row]) >> 6
+        for layer, row in [(1, 0), (1, 2), (0, 3)]
+    ]
     expected = zip(range(first, first + 3), [256, -22, -7], [8, 10, 7], dithers, strict=True)
     assert when(seen, "slot.write", "slot.value", "slot.address", "slot.dither") == list(expected)
     assert when(seen, "entry.enable", "entry.index") == [(12, 2)]
