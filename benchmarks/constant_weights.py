@@ -20,6 +20,7 @@ from benchmarks.peers import alkaid_unrolled
 from benchmarks.unrolled_designs import Task
 from gateprop.fpga import flow
 from gateprop.fpga.devices import find_device
+from gateprop.fpga.floorplan import pin_multipliers
 from gateprop.fpga.harness import TOP, harness
 from gateprop.fpga.tools import run_tool
 from gateprop.model import Model
@@ -28,6 +29,10 @@ DEVICE = find_device("ecp5-85k")
 CANCER, DIGITS, PRUNED = Task("cancer", 16), Task("digits", 32), Task("digits", 32, pruned=0.8)
 UNROLLED = {"constant_weights": True, "inference_only": True}
 JET_ROWS = 20_000
+JET_MIDDLE = {
+    "multiplied_layers": [1, 2],
+    "interval": 22,
+}  # All unrolled, it is too dense to route.
 
 
 class Built(NamedTuple):
@@ -59,6 +64,7 @@ def measure(folder: Path, clocks: int, place: bool) -> Built:
         "--report",
         "report.json",
     ]
+    pin_multipliers(folder / flow.NETLIST, DEVICE.dsp_grid)
     run_tool(DEVICE.family.placer, arguments + (timed if place else ["--pack-only"]), folder)
     cells = re.findall(r"Info:\s+(\w+):\s+(\d+)/", (folder / "nextpnr.log").read_text())
     used = DEVICE.family.count({cell: int(count) for cell, count in cells})
@@ -133,7 +139,8 @@ def jet_tagger(path: Path, folder: Path) -> Iterator[str]:
     model = gateprop.sweep(rows, network=path, max_loss=0.8).model
     agreement = np.mean(model.predict(fresh) == onnxruntime_classes(onnx.load(path), fresh))
     yield f"{model.network}, swept: {agreement:.2%} of its answers are onnxruntime's"
-    yield f"gateprop: {ours(model, (rows, model.predict(rows)), folder, True, **UNROLLED)}"
+    built = ours(model, (rows, model.predict(rows)), folder, True, **UNROLLED, **JET_MIDDLE)
+    yield f"gateprop: {built}"
 
 
 def main() -> None:

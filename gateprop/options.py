@@ -166,6 +166,8 @@ class CoreKindOptions(TypedDict, total=False):
         choices=("exact", "power-of-two"))]
     constant_weights: Annotated[bool, Option(
         "turn layers that do not learn into the pipelined core's shifts and adds", default=False)]
+    multiplied_layers: Annotated[Sequence[int] | int | None, Option(
+        "with that: layers, from 0, that share multipliers instead", metavar="N,N")]
 
 
 class CoreOptions(CoreKindOptions, total=False):

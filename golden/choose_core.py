@@ -1,5 +1,6 @@
 """The one place where the user's options become an `Architecture`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from gateprop.errors import InputError
@@ -22,6 +23,7 @@ def choose_core(
     update_delay: int | None = None,
     deltas: str | None = None,
     constant_weights: bool = False,
+    multiplied_layers: Sequence[int] | int | None = None,
     inference_only: bool = False,
     skip_zeros: bool = True,
     single_port: bool = False,
@@ -34,6 +36,9 @@ def choose_core(
     By default it is the lane core, with 8 lanes or as many as can be kept busy. The model's
     `weights` are needed only for `constant_weights`.
     """
+    multiplied = [multiplied_layers] if isinstance(multiplied_layers, int) else multiplied_layers
+    if multiplied and not constant_weights:
+        raise InputError("--multiplied-layers names exceptions to --constant-weights")
     wants_pipeline = interval is not None or bool(update_delay) or constant_weights
     core = core or ("pipelined" if wants_pipeline else "lanes")
     live = network.is_for_signals if live is None else live
@@ -52,7 +57,9 @@ def choose_core(
         if values_per_beat != 1:
             raise InputError("the pipelined core always takes a whole sample in one beat")
         interval = 1 if interval is None else interval
-        constants = _constants(network, weights, inference_only) if constant_weights else ()
+        constants: Constants = ()
+        if constant_weights:
+            constants = _constants(network, weights, inference_only, multiplied or ())
         pipeline = PipelinedArchitecture(network, interval, not inference_only, live, constants)
         return pipeline.with_delay(0 if inference_only else update_delay)
     if core != "lanes":
@@ -69,8 +76,10 @@ def choose_core(
     )
 
 
-def _constants(network: Network, weights: Weights, inference_only: bool) -> Constants:
-    """The matrices that the core would never change."""
+def _constants(
+    network: Network, weights: Weights, inference_only: bool, multiplied: Sequence[int]
+) -> Constants:
+    """The matrices that the core would never change, but for the `multiplied` ones."""
     if not (inference_only or network.frozen):
         raise InputError(
             "constant weights are for layers that do not learn: add --inference-only, "
@@ -78,4 +87,11 @@ def _constants(network: Network, weights: Weights, inference_only: bool) -> Cons
         )
     assert len(weights) == len(network.matrices)
     kept = weights if inference_only else weights[: network.frozen]
-    return tuple(tuple(map(tuple, matrix.tolist())) for matrix in kept)
+    if not set(multiplied) < set(range(len(kept))):
+        raise InputError(
+            f"--multiplied-layers takes some of the layers 0 to {len(kept) - 1}, not all"
+        )
+    return tuple(
+        () if index in multiplied else tuple(map(tuple, matrix.tolist()))
+        for index, matrix in enumerate(kept)
+    )

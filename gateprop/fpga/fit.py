@@ -100,7 +100,8 @@ class Fitter:
         if not here and (usual := choose_core(self.network)).kind != core.kind:
             # `None` takes back an option that only this kind of core has.
             undone = dict.fromkeys(asked.keys() & CoreKindOptions.__optional_keys__)
-            here = advice(f"--core {usual.kind}", self.device, **undone)
+            without = "without --constant-weights, " * bool(core.constants)
+            here = advice(f"{without}--core {usual.kind}", self.device, **undone)
         if not here and core.learning:
             here = advice("--inference-only", self.device, inference_only=True)
         larger = (

@@ -134,11 +134,13 @@ def prepare(
     recipe = Recipe(**choices)
     dataset = as_dataset(data, bipolar=recipe.bipolar, **only(DataOptions, options))
     # Constant weights lengthen the delay by their adders, which are not known before the weights.
-    has_constants = hardware.pop("constant_weights", False)
-    hardware = {"core": "pipelined"} | hardware if has_constants else hardware
-    model, real = first_model(dataset, choices, hardware, rehearse=rehearse)
+    has_constants, first = hardware.get("constant_weights"), hardware
     if has_constants:
-        model = model.for_core(model.core(constant_weights=True, **hardware))
+        plain = hardware | {"constant_weights": False, "multiplied_layers": None}
+        first = {"core": "pipelined"} | plain
+    model, real = first_model(dataset, choices, first, rehearse=rehearse)
+    if has_constants:
+        model = model.for_core(model.core(**hardware))
     return Start(model=model, dataset=dataset, real_weights=real, fault_score=fault_score)
 
 

@@ -12,7 +12,8 @@ from gateprop.golden.numbers.formats import index_bits
 
 HOST_DATA_BITS = 32
 
-Constants = tuple[tuple[tuple[int, ...], ...], ...]  # Raw weights, by matrix, row and neuron.
+# Raw weights, by matrix, row and neuron. A matrix that is stored is empty, or left off the end.
+Constants = tuple[tuple[tuple[int, ...], ...], ...]
 
 
 class AddressMap:
@@ -23,12 +24,17 @@ class AddressMap:
     """
 
     network: Network
-    constants: Constants = ()  # The first matrices, if they are built into the logic.
+    constants: Constants = ()
+
+    @cached_property
+    def built_in(self) -> dict[int, np.ndarray]:
+        """The matrices that are part of the logic, by their index."""
+        return {index: np.array(rows) for index, rows in enumerate(self.constants) if rows}
 
     @property
     def stored_matrices(self) -> tuple[Stage, ...]:
         """Those that are not constants. No others have addresses."""
-        return self.network.matrices[len(self.constants) :]
+        return tuple(stage for stage in self.network.matrices if stage.index not in self.built_in)
 
     @property
     def bank_count(self) -> int:
@@ -37,7 +43,7 @@ class AddressMap:
 
     def groups(self, stage: Stage) -> int:
         """How many of a layer's neurons a bank has room for."""
-        return 0 if stage.index < len(self.constants) else -(-stage.neurons // self.bank_count)
+        return 0 if stage.index in self.built_in else -(-stage.neurons // self.bank_count)
 
     @cached_property
     def bank_starts(self) -> tuple[int, ...]:
@@ -80,7 +86,7 @@ class AddressMap:
     def check_holds(self, state: State) -> None:
         """Refuse a state that this core cannot have."""
         state.check_fits(self.network)
-        for index, built_in in enumerate(self.constants):
+        for index, built_in in self.built_in.items():
             if not np.array_equal(built_in, state.weights[index]):
                 raise InputError(
                     f"this core has other weights built into layer {index}: "
@@ -90,12 +96,15 @@ class AddressMap:
     def state_words(self, state: State) -> np.ndarray:
         """All stored weights, then the seed and the step."""
         self.check_holds(state)
-        stored = state.weights[len(self.constants) :]
+        stored = [state.weights[stage.index] for stage in self.stored_matrices]
         return flatten([*stored, np.array([state.seed, state.step])], np.int64)
 
     def state_from_words(self, words: np.ndarray) -> State:
         """The state that reading `state_addresses` found, from signed or unsigned 32-bit words."""
         bits = np.asarray(words, np.int64).astype(np.uint32)
-        built_in = [np.array(matrix) for matrix in self.constants]
-        weights = unflatten(self.network, flatten([*built_in, bits[:-2].view(np.int32)], np.int32))
+        ends = np.cumsum([stage.rows * stage.neurons for stage in self.stored_matrices], dtype=int)
+        stored = iter(np.split(bits.view(np.int32), ends))
+        matrices = (self.built_in.get(stage.index) for stage in self.network.matrices)
+        flat = flatten([next(stored) if each is None else each for each in matrices], np.int32)
+        weights = unflatten(self.network, flat)
         return State(weights, seed=int(bits[-2]), step=int(bits[-1]))

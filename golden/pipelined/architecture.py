@@ -74,7 +74,12 @@ class PipelinedArchitecture(PipelinedConfig, Architecture):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"interval": self.interval} | ({"constant_weights": True} if self.constants else {})
+        settings: dict[str, Any] = {"interval": self.interval}
+        if self.constants:
+            settings["constant_weights"] = True
+        if multiplied := [index for index, rows in enumerate(self.constants) if not rows]:
+            settings["multiplied_layers"] = multiplied
+        return settings
 
     @property
     def options(self) -> dict[str, Any]:

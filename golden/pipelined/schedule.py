@@ -7,6 +7,7 @@ from the one in which outputs and targets meet.
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import NamedTuple
 
 from gateprop.golden.bench.address_map import Constants
@@ -77,9 +78,14 @@ class Schedule:
 
     @cached_property
     def folds(self) -> tuple[Fold, ...]:
-        stored = self.network.matrices[len(self.constants) :]
-        folded = (Fold.smallest(stage, self.interval) for stage in stored)
-        return (*unroll(self.network, self.constants), *folded)
+        folds: list[Fold] = []
+        for stage, weights in zip_longest(self.network.matrices, self.constants):
+            below = folds[-1] if 0 < stage.index <= self.last else None
+            if weights:
+                folds.append(unroll(self.network, stage, weights, below))
+            else:
+                folds.append(Fold.smallest(stage, self.interval))
+        return tuple(folds)
 
     @property
     def total_bits(self) -> int:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from gateprop.errors import InputError
-from gateprop.golden.bench.address_map import Constants
 from gateprop.golden.network.activations import Family, activate
 from gateprop.golden.network.layers import Stage
 from gateprop.golden.network.packing import pack
@@ -48,20 +47,18 @@ class Unrolled(Fold):
         return Range(min(min(ends) - self.half, -1), max(ends)).bits
 
 
-def unroll(network: Network, constants: Constants) -> tuple[Unrolled, ...]:
-    """One for each of `constants`, which are the network's first matrices."""
-    folds: list[Unrolled] = []
-    for stage, weights in zip(network.matrices, constants, strict=False):
-        if 0 < stage.index < len(network.layers):
-            inputs = _outputs_of(network, folds[-1])
-        else:
-            inputs = (Range(stage.input.lowest, stage.input.highest),) * stage.fan_in
-        meets_linear_path = bool(network.linear) and stage.index >= len(network.layers) - 1
-        rounds = stage.activation.family is Family.RAMP and not meets_linear_path
-        bias_input, half = stage.input.one * network.bias, _half(stage) * rounds
-        offsets = tuple(bias * bias_input + half for bias in weights[0])
-        folds.append(Unrolled(stage, 1, 1, _graph(weights[1:], offsets, inputs), rounds))
-    return tuple(folds)
+def unroll(
+    network: Network, stage: Stage, weights: tuple[tuple[int, ...], ...], below: Fold | None
+) -> Unrolled:
+    """`below` is the layer that gives the inputs, if one does."""
+    inputs = (Range(stage.input.lowest, stage.input.highest),) * stage.fan_in
+    if below:
+        inputs = _outputs_of(network, below)
+    meets_linear_path = bool(network.linear) and stage.index >= len(network.layers) - 1
+    rounds = stage.activation.family is Family.RAMP and not meets_linear_path
+    bias_input, half = stage.input.one * network.bias, _half(stage) * rounds
+    offsets = tuple(bias * bias_input + half for bias in weights[0])
+    return Unrolled(stage, 1, 1, _graph(weights[1:], offsets, inputs), rounds)
 
 
 @functools.lru_cache(maxsize=128)  # A search for the best interval asks again for each.
@@ -81,11 +78,15 @@ def _half(stage: Stage) -> int:
     return 1 << max(stage.sum_frac - stage.output.frac, 0) >> 1
 
 
-def _outputs_of(network: Network, fold: Unrolled) -> tuple[Range, ...]:
+def _outputs_of(network: Network, fold: Fold) -> tuple[Range, ...]:
     """What each of a hidden layer's neurons can put out."""
     stage, packed = fold.stage, pack(network)
     if stage.activation.is_bounded:
         return (Range(stage.activation.low * stage.output.one, stage.output.one),) * stage.neurons
+    if not isinstance(fold, Unrolled):
+        return (
+            Range(stage.output.lowest * bool(stage.leak), stage.output.highest),
+        ) * stage.neurons
 
     def output(total: int) -> int:
         unheld = int(activate(total - fold.half, packed.matrices[stage.index], packed.tables))

@@ -56,8 +56,8 @@ def stress_state(network: Network, rng: np.random.Generator) -> State:
 
 def with_constants(core: Architecture, state: State) -> State:
     """`state`, but with the weights that are built into `core`."""
-    built_in = [np.array(matrix) for matrix in core.constants]
-    return replace(state, weights=(*built_in, *state.weights[len(built_in) :]))
+    weights = (core.built_in.get(index, own) for index, own in enumerate(state.weights))
+    return replace(state, weights=tuple(weights))
 
 
 def stress_samples(core: Architecture, count: int, rng: np.random.Generator) -> Samples:

@@ -1,4 +1,5 @@
 import contextlib
+import json
 import random
 from dataclasses import replace
 
@@ -152,3 +153,18 @@ def test_a_board_learns_under_its_constants_and_refuses_a_model_with_others(trai
     options = {"constant_weights": True, "interval": 4, "epochs": 1}
     expected = gateprop.train("iris", resume=trained, **options).model
     assert learned.state.weights_sha256 == expected.state.weights_sha256
+
+
+def test_a_layer_between_constant_ones_keeps_its_multipliers(cli, tmp_path):
+    gateprop.train("iris", tmp_path / "model", hidden=[3, 5], activation="relu", epochs=2)
+    options = "--constant-weights", "--inference-only", "--interval", 5, "--multiplied-layers"
+    status, output, _ = cli("export", tmp_path / "model", *options, 1, "-o", tmp_path, "--json")
+    assert (status, json.loads(output)["core"]["multipliers"]) == (0, 3)
+    assert "_WEIGHTS 20\n" in (tmp_path / "gateprop_core.h").read_text()
+    status, output = make(tmp_path)
+    assert (status, "PASS" in output) == (0, True)
+    for wrong in ("3", "0,1,2"):
+        assert (
+            "some of the layers 0 to 2"
+            in cli("verify", tmp_path / "model", "iris", *options, wrong)[2]
+        )

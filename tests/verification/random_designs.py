@@ -44,7 +44,10 @@ def random_pipeline(random, largest=6):
 
 
 def random_constant_pipeline(random, largest=6):
-    """Its frozen layers, or all its matrices, are constants: dense or sparse, small or extreme."""
+    """Its frozen layers, or all its matrices, are constants: dense or sparse, small or extreme.
+
+    One of them may keep its multipliers.
+    """
     core = random_pipeline(random, largest)
     network, rng = core.network, np.random.default_rng(random.getrandbits(32))
     learning = len(network.layers) > 1 and _one_in(random, 2)
@@ -57,6 +60,8 @@ def random_constant_pipeline(random, largest=6):
             matrix = stress_state(network, rng).weights[stage.index]
         matrix = matrix * (rng.random(shape) >= random.choice([0, 0, 0.3, 0.8]))
         constants.append(tuple(map(tuple, matrix.tolist())))
+    if len(constants) > 1 and _one_in(random, 3):
+        constants[random.randrange(len(constants))] = ()
     network = replace(network, frozen=frozen)
     core = replace(core, network=network, learning=learning, constants=tuple(constants))
     return _with_some_delay(random, core)
