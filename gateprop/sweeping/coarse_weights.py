@@ -19,14 +19,21 @@ _BLOCK = 64  # Rows whose losses are passed on to the rest in one product.
 
 class WeightRounder:
     def __init__(
-        self, weights: np.ndarray, inputs: np.ndarray, reach: np.ndarray, *, bias: bool
+        self,
+        weights: np.ndarray,
+        inputs: np.ndarray,
+        sums: np.ndarray,
+        reach: np.ndarray,
+        *,
+        bias: bool,
     ) -> None:
-        """`weights` are real, with the biases in row 0, and `inputs` are typical rows.
+        """`weights` are real, with the biases in row 0. `inputs` are typical rows, with the errors
+        of the layers before. The weights are first moved to give `sums` again, in spite of those.
 
-        `reach` is the mean square of how much of each neuron's sum gets through to the next sums.
+        `reach` is the mean square of how much of each neuron's sum gets through to the outputs.
         """
-        self._bias, self._matrix, self._has_bias = weights[0], weights[1:], bias
-        self._mean = inputs.mean(axis=0) * bias
+        self._matrix, self._has_bias = weights[1:].copy(), bias
+        self._mean, self._mean_sums = inputs.mean(axis=0) * bias, sums.mean(axis=0)
         centred = inputs - self._mean
         energy = np.square(centred).mean(axis=0)
         # The loudest go first. An input that never changes needs no weights: the bias stands in.
@@ -34,7 +41,9 @@ class WeightRounder:
         centred, energy = centred[:, self._order], energy[self._order]
         damping = _OWN_DAMPING * energy + _MEAN_DAMPING * energy.sum() / max(len(energy), 1)
         covariance = centred.T @ centred / len(inputs) + np.diag(damping)
-        factor = linalg.cholesky(linalg.inv(covariance))
+        inverse, lost = linalg.inv(covariance), sums - inputs @ self._matrix
+        self._matrix[self._order] += inverse @ (centred.T @ lost) / len(inputs)
+        factor = linalg.cholesky(inverse)
         self._shares = factor / np.diag(factor)[:, None]  # Row i: who makes up for input i.
         harm = np.outer(np.diag(factor) ** -2, reach)  # Of a squared error that is left.
         self._harm = harm / (harm.mean() if harm.any() else 1)
@@ -49,7 +58,7 @@ class WeightRounder:
                 waiting[row] -= raw[self._order[row]]  # From here on, what it lost.
                 waiting[row + 1 : end] -= np.outer(self._shares[row, row + 1 : end], waiting[row])
             waiting[end:] -= self._shares[first:end, end:].T @ waiting[first:end]
-        bias = (self._bias + self._mean @ self._matrix) * 2.0**frac - self._mean @ raw
+        bias = self._mean_sums * 2.0**frac - self._mean @ raw
         return np.vstack([np.round(bias) * self._has_bias, raw]).astype(np.int64)
 
 

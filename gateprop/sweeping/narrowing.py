@@ -25,6 +25,10 @@ class _Formats:
     # Of each layer's weights, in half bits: see `_PRICES`. `None` leaves them as they are.
     fineness: tuple[int | None, ...]
 
+    def up_to(self, index: int) -> "_Formats":
+        """Those that decide a layer's inputs."""
+        return _Formats(self.signals[: index + 1], self.fineness[:index])
+
 
 @dataclass(frozen=True, eq=False)
 class _Trial:
@@ -53,8 +57,12 @@ class Narrowing:
     def __init__(self, model: Model, inputs: np.ndarray, yardstick: Yardstick) -> None:
         self._model, self._yardstick = model, yardstick
         self._constant = model.network.frozen or len(model.network.matrices)
-        self._rounders = _rounders(model, inputs)[: self._constant]
-        self._raw = functools.cache(self._rounded)
+        self._rows = model.network.input.real(model.network.input.quantize(inputs))
+        self._sums, self._reaches = _sums_and_reaches(model, self._rows)
+        # Most trials share their first layers with the one before.
+        remembered = functools.lru_cache(4 * len(model.network.matrices))
+        self._inputs, self._rounder = remembered(self._find_inputs), remembered(self._new_rounder)
+        self._raw = remembered(self._rounded)
 
     def steps(self, max_loss: float) -> Iterator[Model]:
         """Ever narrower models, each within `max_loss` points by the yardstick."""
@@ -111,17 +119,32 @@ class Narrowing:
             return None
         return _Trial(formats, model, cost(model), *self._yardstick.measure(model))
 
-    def _rounded(self, index: int, fineness: int) -> np.ndarray:
+    def _find_inputs(self, before: _Formats) -> np.ndarray:
+        """Those of the layer that follows the layers in `before`."""
+        values, index = self._rows, len(before.fineness) - 1
+        if before.fineness:
+            earlier, stage = before.up_to(index), self._model.network.stages[index]
+            level = before.fineness[index]
+            frac = stage.weight.frac if level is None else level // len(_PRICES)
+            real = self._raw(index, earlier, level) * 2.0**-frac
+            values = real_outputs(stage.traits, self._inputs(earlier) @ real[1:] + real[0])
+        return before.signals[-1].real(before.signals[-1].quantize(values))
+
+    def _new_rounder(self, index: int, before: _Formats) -> WeightRounder:
+        rows = self._inputs(before), self._sums[index], self._reaches[index]
+        return WeightRounder(self._model.real_weights[index], *rows, bias=self._model.network.bias)
+
+    def _rounded(self, index: int, before: _Formats, fineness: int | None) -> np.ndarray:
+        if fineness is None:
+            return self._model.state.weights[index]
         frac, thrift = divmod(fineness, len(_PRICES))
-        return self._rounders[index].rounded(frac, _PRICES[thrift])
+        return self._rounder(index, before).rounded(frac, _PRICES[thrift])
 
     def _with_formats(self, formats: _Formats) -> Model:
         model, network = self._model, self._model.network
-        raw = [
-            own if level is None else self._raw(index, level)
-            for index, (own, level) in enumerate(
-                zip(model.state.weights, formats.fineness, strict=True)
-            )
+        raw = [  # A linear path comes last, and takes the first layer's inputs.
+            self._raw(index, formats.up_to(index % len(network.layers)), level)
+            for index, level in enumerate(formats.fineness)
         ]
         for index in reversed(range(min(self._constant, len(network.layers)) - 1)):
             raw[index] = raw[index] * raw[index + 1][1:].any(axis=1)  # Unused neurons need none.
@@ -149,21 +172,24 @@ class Narrowing:
         return replace(model, network=narrow, state=state, latest_weights=None)
 
 
-def _rounders(model: Model, inputs: np.ndarray) -> list[WeightRounder]:
+def _sums_and_reaches(
+    model: Model, inputs: np.ndarray
+) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Each matrix's sums, and the mean square of how strongly each neuron's moves the last sums."""
     network, weights = model.network, model.real_weights
-    values = inputs = network.input.real(network.input.quantize(inputs))
-    rounders = []
+    sums, slopes, values = [], [], inputs
     for stage, matrix in zip(network.stages, weights, strict=False):
-        outputs = real_outputs(stage.traits, values @ matrix[1:] + matrix[0] * network.bias)
-        reach = np.ones(stage.neurons)
-        if stage is not network.stages[-1] and not stage.activation.is_threshold:
-            reach = np.square(real_slopes(stage.traits, outputs)).mean(axis=0)
-            reach *= np.square(weights[stage.index + 1][1:]).sum(axis=1)
-        rounders.append(WeightRounder(matrix, values, reach, bias=network.bias))
-        values = outputs
+        sums.append(values @ matrix[1:] + matrix[0])
+        values = real_outputs(stage.traits, sums[-1])
+        slopes.append(1 if stage.activation.is_threshold else real_slopes(stage.traits, values))
+    pull = np.eye(network.outputs)[np.arange(len(inputs)) % network.outputs]
+    reaches = [np.ones(network.outputs)]
+    for index in reversed(range(len(network.layers) - 1)):
+        pull = pull @ weights[index + 1][1:].T * slopes[index]
+        reaches.insert(0, np.square(pull).mean(axis=0))
     if network.linear:
-        rounders.append(WeightRounder(weights[-1], inputs, reach, bias=network.bias))
-    return rounders
+        return [*sums, inputs @ weights[-1][1:] + weights[-1][0]], [*reaches, reaches[-1]]
+    return sums, reaches
 
 
 def _with(values: tuple, index: int, value: object) -> tuple:
