@@ -12,10 +12,15 @@ from gateprop.golden.network.front_end import FrontEnd, Scaling
 from gateprop.golden.network.layers import LinearPath
 from gateprop.golden.network.shape import Activation, Loss
 from gateprop.golden.numbers.formats import Format
-from tests.designs import make_network
+from tests.designs import make_network, random_state
 from tests.verification.mutants import KINDS, Mutations
 
-COUNTS = {"lanes": (90, 90, 45, 25), "equaliser": (40, 40, 20, 0), "pipelined": (40, 40, 15, 5)}
+COUNTS = {
+    "lanes": (90, 90, 45, 25),
+    "equaliser": (40, 40, 20, 0),
+    "pipelined": (40, 40, 15, 5),
+    "constants": (40, 40, 15, 5),
+}
 ROUNDS = (40, 1000)  # Most mutants fall at once, so the long script is for the rest.
 AT_PORTS, INSIDE, HARMLESS, LEFT = OUTCOMES = (
     *("Caught at the ports", "Caught inside only", "Proved harmless", "Neither"),
@@ -31,6 +36,9 @@ def design(core: str) -> Architecture:
     network = make_network(*shape, loss=Loss.SQUARED, rate=Format(8, 4), **formats)
     first = dataclasses.replace(network.layers[0], activation=Activation.RELU)
     network = dataclasses.replace(network, layers=(first, *network.layers[1:]))
+    if core == "constants":
+        weights = random_state(network).weights
+        return choose_core(network, constant_weights=True, inference_only=True, weights=weights)
     size = {"lanes": 2} if core == "lanes" else {"interval": 4, "live": True}
     return choose_core(network, **size)
 

@@ -120,10 +120,21 @@ def test_correlated_inputs_make_up_for_each_others_rounding(seed, inputs):
     random = np.random.RandomState(seed)
     rows = np.c_[np.ones(300), 3 + random.randn(300, 5) @ random.randn(5, inputs)]
     weights = random.randn(1 + inputs, 6)
-    raw = WeightRounder(weights, rows[:, 1:], np.ones(6), bias=True).rounded(2, price=0)
+    raw = WeightRounder(weights, rows[:, 1:], rows @ weights, np.ones(6), bias=True).rounded(
+        2, price=0
+    )
     assert np.std(rows @ (raw / 4 - weights)) < 0.7 * np.std(
         rows @ (np.round(4 * weights) / 4 - weights)
     )
+
+
+def test_weights_make_up_for_errors_of_the_layer_before():
+    random = np.random.RandomState(0)
+    exact, weights = random.randn(300, 8), random.randn(9, 3)
+    given, sums = exact @ (np.eye(8) + 0.1 * random.randn(8, 8)), exact @ weights[1:] + weights[0]
+    real = WeightRounder(weights, given, sums, np.ones(3), bias=True).rounded(10, price=0) / 1024
+    errors = [np.std(given @ each[1:] + each[0] - sums) for each in (real, weights)]
+    assert errors[0] < errors[1] / 5
 
 
 def test_bad_requests_are_refused_and_lose_nothing(cli, tmp_path):
