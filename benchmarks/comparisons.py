@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 import gateprop
 from benchmarks import peers
+from benchmarks.cycles import WIDE, mean_clocks
 from benchmarks.processes import Finished, gateprop_command, timed
 from benchmarks.synthesis import SEEDS, routed
 from gateprop.api.synth import Synthesis
@@ -69,8 +70,8 @@ def _times(ratio: float) -> str:
 
 
 def cycles(bench: Bench) -> list[Row]:
-    training = gateprop.train(bench.mnist, hidden=[98, 64], epochs=0, compare_float=False)
-    model, rows, lanes = training.model, bench.mnist.train.take(slice(2000)), 33
+    training = gateprop.train(bench.mnist, hidden=[98, 64], compare_float=False)
+    model, rows, lanes = training.start.model, bench.mnist.train.take(slice(50)), 33
     stages = model.network.stages
     work = 2 * model.network.weight_count + sum(s.fan_in * s.neurons for s in stages[1:])
 
@@ -81,8 +82,9 @@ def cycles(bench: Bench) -> list[Row]:
         assert checked.lockstep.train_cycles
         return checked.lockstep.train_cycles * checked.core.multipliers
 
-    no_zeros = Examples(np.maximum(rows.inputs[:50], 0.25), rows.targets[:50])
-    busy, spent = work / multiplier_cycles(no_zeros), multiplier_cycles(rows)
+    busy = work / multiplier_cycles(Examples(np.maximum(rows.inputs, 0.25), rows.targets))
+    core = model.core(lanes=lanes)
+    spent = mean_clocks(training, [core])[1][0] * core.multipliers
     theirs = GROVING_MULTIPLIER_CYCLES
     return [
         Row(
@@ -92,7 +94,7 @@ def cycles(bench: Bench) -> list[Row]:
             _times(busy * theirs / work),
         ),
         Row(
-            "Multiplier-cycles a sample, training it on MNIST",
+            "Multiplier-cycles a sample, over its whole training on MNIST",
             f"{spent:,.0f} on {lanes} lanes",
             f"Groving: {theirs:,}",
             f"{_times(theirs / spent)} fewer",
@@ -103,17 +105,18 @@ def cycles(bench: Bench) -> list[Row]:
 def _layout(result: Synthesis) -> str:
     used = result.used
     parts = f"{used.lut4:,} LUT4, {used.dsp} DSP, {used.ram} RAM"
-    return f"{result.core.lanes} lanes at {result.fmax_mhz:.1f} MHz; {parts}"
+    each = ", ".join(f"{placement.fmax_mhz:.1f}" for placement in result.placements)
+    return f"{result.core.lanes} lanes at {result.fmax_mhz:.1f} MHz, of {each}; {parts}"
 
 
 def routed_training(bench: Bench) -> list[Row]:
-    # No figure here depends on how well it has learned.
-    training = gateprop.train(bench.mnist, hidden=[98, 64], epochs=1, compare_float=False)
-    result = routed(training, "ecp5-85k", lanes=98)
-    ours, theirs = result.train_samples_per_second or 0, GROVING_SAMPLES_PER_SECOND
+    training = gateprop.train(bench.mnist, hidden=[98, 64], compare_float=False)
+    result = routed(training, "ecp5-85k", lanes=98, seeds=SEEDS, **WIDE)
+    (clocks,) = mean_clocks(training, [result.core])[1]
+    ours, theirs = 1e6 * (result.fmax_mhz or 0) / clocks, GROVING_SAMPLES_PER_SECOND
     return [
         Row(
-            "Samples/s, training it on MNIST, routed on an ECP5-85k",
+            "Samples/s over that training, routed on an ECP5-85k",
             f"{ours:,.0f} ({_layout(result)})",
             f"Groving: {theirs:,} with 215 DSPs of a Zynq-7020",
             _times(ours / theirs),

@@ -250,7 +250,6 @@ def test_boosting_makes_a_curve_of_lines_and_bagging_varies_its_members():
     assert VotingClassifier(voters).fit(*WINE, sample_weight=1 + WINE[1]).score(*WINE) > 0.95
 
 
-@pytest.mark.filterwarnings("ignore::gateprop.DataWarning")
 @CASES
 def test_single_rows_are_learned_as_a_resumed_run_learns_them(estimator, data, options):
     estimator = fitted(estimator, data, 2)

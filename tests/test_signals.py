@@ -18,8 +18,6 @@ from gateprop.golden.learning.row_order import epoch_order
 from gateprop.golden.network.front_end import FrontEnd, to_words
 from tests.signals import channel, echo, sensors
 
-pytestmark = pytest.mark.filterwarnings("ignore::gateprop.DataWarning")
-
 CHANNEL = channel(22_000, 2000)
 TRAINING, LIVE = CHANNEL[:2000], CHANNEL[2000:]
 EQUALISER = {"target": "symbol", "task": "regress", "taps": 5, "lag": 2, "raw_inputs": True}

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 import gateprop
 from gateprop.golden.learning.turning import Plane
 
-pytestmark = pytest.mark.filterwarnings("ignore::gateprop.DataWarning")
 OPTIONS = {"taps": 3, "hidden": 8, "compare_float": False}
 
 

@@ -13,8 +13,6 @@ from gateprop.sim.drivers.serial_port import QUICK_BIT_CLOCKS, SimulatedPort
 from tests import signals
 from tests.board.wires import BAUD, HostDiedError, Wire, dropping, dying, flipping
 
-pytestmark = pytest.mark.filterwarnings("ignore::gateprop.DataWarning")
-
 CHANNEL, SENSORS = signals.channel(260, 150), signals.sensors(160, 100, slice(130, 140))[:, :3]
 EQUALISER = {"target": "symbol", "task": "regress", "taps": 3, "lag": 1, "raw_inputs": True}
 WORK = {

@@ -65,7 +65,6 @@ def test_a_label_that_the_terminal_cannot_show_is_escaped(write, tmp_path, monke
     assert sys.stdout.buffer.getvalue() == b"gro\\xdf\n\\xe9\n"
 
 
-@pytest.mark.filterwarnings("ignore::gateprop.DataWarning")
 def test_onnx_takes_a_wild_cell_as_predict_does():
     unknown = np.arange(60) % 6 == 0
     model = gateprop.train((np.where(unknown, -999, X), np.where(unknown, 20, X)), holdout=0).model

@@ -7,8 +7,6 @@ import gateprop
 from gateprop import import_network
 from tests.importing.graphs import random_layers
 
-pytestmark = pytest.mark.filterwarnings("ignore::gateprop.DataWarning")
-
 
 def shifted(images):
     return np.roll(images.reshape(-1, 8, 8), 1, axis=2).reshape(-1, 64)
