@@ -29,10 +29,8 @@ DEVICE = find_device("ecp5-85k")
 CANCER, DIGITS, PRUNED = Task("cancer", 16), Task("digits", 32), Task("digits", 32, pruned=0.8)
 UNROLLED = {"constant_weights": True, "inference_only": True}
 JET_ROWS = 20_000
-JET_MIDDLE = {
-    "multiplied_layers": [1, 2],
-    "interval": 22,
-}  # All unrolled, it is too dense to route.
+# With every layer unrolled, it fills two thirds of the chip with wires too dense to route.
+JET_ON_DSPS = {"multiplied_layers": [0, 1], "interval": 22}
 
 
 class Built(NamedTuple):
@@ -139,7 +137,7 @@ def jet_tagger(path: Path, folder: Path) -> Iterator[str]:
     model = gateprop.sweep(rows, network=path, max_loss=0.8).model
     agreement = np.mean(model.predict(fresh) == onnxruntime_classes(onnx.load(path), fresh))
     yield f"{model.network}, swept: {agreement:.2%} of its answers are onnxruntime's"
-    built = ours(model, (rows, model.predict(rows)), folder, True, **UNROLLED, **JET_MIDDLE)
+    built = ours(model, (rows, model.predict(rows)), folder, True, **UNROLLED, **JET_ON_DSPS)
     yield f"gateprop: {built}"
 
 

@@ -158,7 +158,7 @@ def test_a_host_read_that_does_not_wait_for_a_write_is_refuted(monkeypatch):
 
 
 def test_a_pipelines_results_hold_while_stalled(monkeypatch):
-    config = narrow_pipeline(1, 1, interval=4, bits=3)
+    config = narrow_pipeline(1, 1, interval=1)
     assert results_hold_while_stalled(config) is True
     monkeypatch.setattr(pipelined_core, "SyncFIFO", leaky(SyncFIFO))
     assert results_hold_while_stalled(config) is False
@@ -166,8 +166,8 @@ def test_a_pipelines_results_hold_while_stalled(monkeypatch):
 
 def pipeline_keeps_its_promises():
     """Its units assert that no result is lost, that no queue runs dry or over, and that no memory
-    is read at the address that is being written. A short interval is too much for the prover."""
-    m, _, inputs = around(narrow_pipeline(1, 1, interval=12, update_delay=1))
+    is read at the address that is being written. Interval 1 is too much for the prover."""
+    m, _, inputs = around(narrow_pipeline(1, 1, interval=4, update_delay=1))
     return holds(m, inputs, "top.core*")
 
 
