@@ -14,7 +14,7 @@ from gateprop.golden.network.shape import Loss
 
 RATE_FALL = 5  # Over the planned epochs, the rate falls to 1 / (1 + this) of its start.
 _FAINT_FALL = 100
-_TURNED_EPOCHS = 4  # Times as many: turned rows are always new.
+_LONGEST = 4  # Times the usual epochs.
 
 
 def choose_plan(recipe: Recipe, facts: TableFacts, topology: Topology, update_delay: int) -> Plan:
@@ -22,6 +22,8 @@ def choose_plan(recipe: Recipe, facts: TableFacts, topology: Topology, update_de
     if recipe.perceptron:
         epochs = int(np.clip(1_000_000 // rows, 10, 1000))
         return Plan(rate=recipe.rate or 0.125, decay=recipe.decay or 0.0, epochs=epochs)
+    step = QUANTITY_STEP * facts.likeness if facts.regression else CLASS_STEP
+    share = rate_for_delay(1, update_delay, step)
     if facts.truth_table:
         # With a total squared error below a quarter, no output of any row can be wrong.
         goal = min(0.01, 0.2 / min(rows, 2**facts.inputs))
@@ -30,11 +32,11 @@ def choose_plan(recipe: Recipe, facts: TableFacts, topology: Topology, update_de
         # A class need only be on the right side of a line; a quantity takes longer to fit.
         samples = int(np.clip(150 * rows, 10_000, 30_000)) * (2 if facts.regression else 1)
         epochs = max(min(samples // rows, 1000), min(1_000_000 // rows, 40), 4)
-        epochs *= _TURNED_EPOCHS if facts.turning else 1
+        # Turned rows are always new, and a rate that a delay has lowered has as far to go.
+        epochs = round(epochs * (_LONGEST if facts.turning else min(1 / share, _LONGEST)))
         # What a line leaves is so faint that the last steps' noise would hide it.
         decay, goal = (_FAINT_FALL if topology.linear_path else RATE_FALL) / epochs, 0.0
-    step = QUANTITY_STEP * facts.likeness if facts.regression else CLASS_STEP
-    rate = rate_for_delay(_default_rate(facts, topology), update_delay, step)
+    rate = share * _default_rate(facts, topology)
     return Plan(
         rate=recipe.rate or float(f"{rate:.2g}"),
         decay=decay if recipe.decay is None else recipe.decay,
