@@ -28,16 +28,22 @@ def forward(work: Workspace, inputs: np.ndarray) -> None:
     """Fill in every layer's sums and outputs."""
     for i in range(len(inputs)):
         store(work.values, 1 + i, inputs[i])
-    for index in range(len(work.layers)):
-        layer = work.layers[index]
+    for layer in work.layers:
         sums, outputs = part(work.sums, neurons(layer)), part(work.values, neurons(layer))
-        weigh(work, index)
-        if index == len(work.layers) - 1 and len(work.matrices) > len(work.layers):
-            weigh(work, index + 1)
-            linear_sums = part(work.sums, neurons(work.matrices[index + 1]))
+        weigh(work, layer)
+        if layer.index == len(work.layers) - 1 and len(work.matrices) > len(work.layers):
+            linear = work.matrices[len(work.layers)]
+            weigh(work, linear)
+            linear_sums = part(work.sums, neurons(linear))
             for j in range(len(sums)):
                 sums[j] += floor_shift(linear_sums[j], layer.linear_shift)
-        work.saturations[index, OUTPUT] += activate_all(sums, layer, work.tables, outputs)
+        _count(work, layer, OUTPUT, activate_all(sums, layer, work.tables, outputs))
+
+
+@kernel
+def _count(work: Workspace, layer: np.record, kind: int, saturated: int) -> None:
+    if saturated:
+        work.saturations[layer.index, kind] += saturated
 
 
 @kernel
@@ -115,7 +121,7 @@ def backward(work: Workspace, rate: int) -> None:
             above = work.layers[index + 1]
             done, saturated = _find_hidden_deltas(work, layer, above, 0, zeros(np.int64, FEW))
             saturated += _find_hidden_deltas(work, layer, above, done, 0)[1]
-        work.saturations[index, DELTA] += saturated
+        _count(work, layer, DELTA, saturated)
 
 
 @kernel
@@ -152,9 +158,9 @@ def update(work: Workspace, key: int) -> None:
     """Move every weight by its delta times its input. `key` is the sample's `step_key`."""
     if key == NO_UPDATE:
         return
-    for index in range(len(work.matrices)):
-        if work.matrices[index].learns:
-            work.saturations[index, WEIGHT] += move_weights(work, index, key)
+    for layer in work.matrices:
+        if layer.learns:
+            _count(work, layer, WEIGHT, move_weights(work, layer, key))
 
 
 @kernel

@@ -33,9 +33,9 @@ def find_live_rows(values: np.ndarray, layer: np.record, live_rows: np.ndarray) 
 
 
 @kernel
-def weigh(work: Workspace, index: int) -> None:
-    """`sums[j] = sum(w[row][j] * x[row] for row in rows)`, for the matrix `index`."""
-    layer, narrow = work.matrices[np.uint64(index)], work.values.dtype.type
+def weigh(work: Workspace, layer: np.record) -> None:
+    """`sums[j] = sum(w[row][j] * x[row] for row in rows)`."""
+    narrow = work.values.dtype.type
     if layer.neurons == 1:
         odd_rows = layer.rows & (FEW - 1)
         first = _weigh_rows(work, layer, 0, odd_rows, 0)
@@ -43,7 +43,7 @@ def weigh(work: Workspace, index: int) -> None:
         store(work.sums, layer.outputs_at, first + rest)
         return
     count = find_live_rows(work.values, layer, work.live_rows)
-    store(work.live_counts, index, count)
+    store(work.live_counts, layer.index, count)
     rows = part(work.live_rows, slice(layer.inputs_at, layer.inputs_at + count))
     done = _weigh_neurons(work, layer, rows, 0, zeros(narrow, MANY))
     done = _weigh_neurons(work, layer, rows, done, zeros(narrow, FEW))
@@ -102,17 +102,17 @@ def pass_back(work: Workspace, layer: np.record, i: int, like: Ints) -> Ints:
 
 
 @kernel
-def move_weights(work: Workspace, index: int, key: int) -> int:
+def move_weights(work: Workspace, layer: np.record, key: int) -> int:
     """`w[row][j] = saturate(moved_weight(w[row][j], delta[j], x[row], rounding_offset(row)))`.
 
     Returns how many weights saturated.
     """
-    layer, narrow = work.matrices[np.uint64(index)], work.values.dtype.type
+    narrow = work.values.dtype.type
     if layer.neurons == 1:
         odd_rows = layer.rows & (FEW - 1)
         saturated = _move_rows(work, layer, key, 0, odd_rows, 0)
         return saturated + _move_rows(work, layer, key, odd_rows, layer.rows, zeros(narrow, FEW))
-    count = load(work.live_counts, index, 0)
+    count = load(work.live_counts, layer.index, 0)
     rows = part(work.live_rows, slice(layer.inputs_at, layer.inputs_at + count))
     done, many = _move_neurons(work, layer, key, rows, 0, zeros(narrow, MANY))
     done, few = _move_neurons(work, layer, key, rows, done, zeros(narrow, FEW))
