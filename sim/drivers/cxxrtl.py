@@ -39,11 +39,13 @@ class CxxrtlDriver:
 
     preloaded = False
 
-    def __init__(self, netlist: str, inputs: Sequence[Net], nets: Sequence[Net]) -> None:
+    def __init__(
+        self, netlist: str, inputs: Sequence[Net], nets: Sequence[Net], *, busy: bool = False
+    ) -> None:
         self.nets = tuple(nets)
         self._columns = len(by_column(inputs))
         self._observed = np.empty((0, len(by_column(nets))), np.int64)
-        self._library = ctypes.CDLL(str(_build(netlist, inputs, nets) / _LIBRARY))
+        self._library = ctypes.CDLL(str(_build(netlist, inputs, nets, busy) / _LIBRARY))
         self._library.design_create.restype = ctypes.c_void_p
         self._library.design_destroy.argtypes = [ctypes.c_void_p]
         self._library.design_run.argtypes = [*[ctypes.c_void_p] * 3, ctypes.c_size_t]
@@ -51,7 +53,8 @@ class CxxrtlDriver:
 
     @classmethod
     def for_core(cls, config: Architecture) -> "CxxrtlDriver":
-        return cls(core_netlist(config), config.input_ports, config.traced_nets)
+        busy = config.sample_clocks(learning=False) == 1
+        return cls(core_netlist(config), config.input_ports, config.traced_nets, busy=busy)
 
     def run(self, stimulus: np.ndarray) -> np.ndarray:
         stimulus = np.ascontiguousarray(stimulus, np.int64).reshape(-1, self._columns)
@@ -68,7 +71,7 @@ class CxxrtlDriver:
         self._design = None
 
 
-def _build(netlist: str, inputs: Sequence[Net], nets: Sequence[Net]) -> Path:
+def _build(netlist: str, inputs: Sequence[Net], nets: Sequence[Net], busy: bool) -> Path:
     def members(ports: Sequence[Net]) -> str:
         return " ".join(f"X(p_{port.name.replace('_', '__')}, {port.values})" for port in ports)
 
@@ -81,7 +84,7 @@ def _build(netlist: str, inputs: Sequence[Net], nets: Sequence[Net]) -> Path:
     def build(folder: Path) -> None:
         design = run_yosys(netlist, *commands, "write_cxxrtl -g0")
         header = f"{ports}#define SETTLES_IN_ONE_PASS {settles_in_one_pass(design):d}\n"
-        evaluation, rest = split_off_eval(with_shortcuts(design))
+        evaluation, rest = split_off_eval(with_shortcuts(design, busy=busy))
         written = {"ports.h": header, "eval.cc": evaluation, "design.cc": rest}
         for name, text in (sources | written).items():
             (folder / name).write_text(text)

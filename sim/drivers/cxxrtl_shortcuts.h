@@ -67,10 +67,19 @@ CXXRTL_ALWAYS_INLINE cxxrtl::value<Bits> word_shl_su(const cxxrtl::value<A> &a,
     return from_word<Bits>(sign_extended(a) << b.data[0]);
 }
 
-// A value or zero, with no branch: the condition is often data, such as whether a ReLU fired.
+// `select ->* yes | no` is a multiplexer with no branch. Its select is often data, such as whether
+// a ReLU fired. These operators bind in the order that `?` and `:` do, so the text changes no more.
+template <size_t Bits> struct half_choice {
+    uint32_t mask;
+    cxxrtl::value<Bits> yes;
+
+    CXXRTL_ALWAYS_INLINE cxxrtl::value<Bits> operator|(cxxrtl::value<Bits> no) const {
+        for (size_t n = 0; n < no.chunks; n++) no.data[n] ^= (no.data[n] ^ yes.data[n]) & mask;
+        return no;
+    }
+};
 template <size_t Bits>
-CXXRTL_ALWAYS_INLINE cxxrtl::value<Bits> or_zero(const cxxrtl::value<1> &condition,
-                                                 cxxrtl::value<Bits> given) {
-    for (size_t n = 0; n < given.chunks; n++) given.data[n] &= 0 - condition.data[0];
-    return given;
+CXXRTL_ALWAYS_INLINE half_choice<Bits> operator->*(const cxxrtl::value<1> &select,
+                                                   const cxxrtl::value<Bits> &yes) {
+    return {0 - select.data[0], yes};
 }

@@ -11,8 +11,14 @@ def settles_in_one_pass(design: str) -> bool:
     return "bool converged = true;" in design
 
 
-def with_shortcuts(design: str) -> str:
-    design = '#include "cxxrtl_shortcuts.h"\n' + _use_machine_words(_slice_chunks(_mask(design)))
+def with_shortcuts(design: str, *, busy: bool = False) -> str:
+    """A `busy` design has new data everywhere on every clock, so no branch can be predicted.
+
+    In others a branch skips idle logic, and only those to zero cost more than they save.
+    """
+    design = '#include "cxxrtl_shortcuts.h"\n' + _use_machine_words(
+        _slice_chunks(_drop_branches(design, busy))
+    )
     if not settles_in_one_pass(design):
         return design  # It must know whether anything changed, to tell when it has settled.
     # The loop evaluates it on rising edges only.
@@ -34,9 +40,12 @@ def _slice_chunks(design: str) -> str:
     return re.sub(r"(?<![\w.])(\w+(?:\.curr)?)\.slice<([\d,]+)>\(\)\.val\(\)", shorter, design)
 
 
-def _mask(design: str) -> str:
-    choice = r"= \(([^?\n]+) \? ([^?\n]+) : value<\d+>\{0u\}\);"
-    return re.sub(choice, r"= or_zero(\1, \2);", design)
+def _drop_branches(design: str, busy: bool) -> str:
+    def without(line: re.Match[str]) -> str:
+        return line[0].replace(" ? ", " ->* ").replace(" : ", " | ")
+
+    to_zero = r"^[^?\n]* \? [^?\n]* : value<\d+>\{0u\}\);$"
+    return re.sub(r"^.* \? .*$" if busy else to_zero, without, design, flags=re.MULTILINE)
 
 
 def _use_machine_words(design: str) -> str:
