@@ -203,7 +203,9 @@ class Encoding:
         return min(9 + int(spent), 17)
 
     def scaled_targets(self, values: np.ndarray) -> np.ndarray:
-        return ((values - self.target_offset) * self.target_scale).astype(np.float32)
+        largest = np.finfo(np.float32).max  # A held-out target can lie that far from the others.
+        scaled = (values - self.target_offset) * self.target_scale
+        return scaled.clip(-largest, largest).astype(np.float32)
 
     def decode(self, sums: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         """The user's labels or values: (rows,) for one target column, else (rows, targets)."""

@@ -4,12 +4,11 @@ Left to itself it scatters them, some across the chip from their registers. Name
 of data, so in the order of their names the multipliers fill a compact block, row after row.
 """
 
+import json
 import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
-
-import msgspec
 
 _CELL = "MULT18X18D"
 _IN_A_BLOCK = (0, 1, 4, 5)  # Each multiplier's column from its block's first, and so its number.
@@ -35,12 +34,12 @@ class DspGrid:
 
 def pin_multipliers(netlist: Path, grid: DspGrid) -> None:
     """Rewrites Yosys's `netlist`. With too many multipliers, nextpnr will say so."""
-    design = msgspec.json.decode(netlist.read_bytes())
+    design = json.loads(netlist.read_bytes())
     cells = [cell for module in design["modules"].values() for cell in module["cells"].items()]
     found = {name: cell for name, cell in cells if cell["type"] == _CELL}
     for name, site in zip(sorted(found, key=_natural), grid.sites(len(found)), strict=False):
         found[name]["attributes"]["BEL"] = site
-    netlist.write_bytes(msgspec.json.encode(design))
+    netlist.write_text(json.dumps(design))
 
 
 def _natural(name: str) -> list[str | int]:
