@@ -42,21 +42,22 @@ def first_model(
         turned = _starts(dataset, replace(facts, turning=turning), recipe, hardware)
         return next(turned) if turning else first
 
+    # Trials have the default widths, so that a sweep compares its formats from one start and rate.
+    usual = {name: value for name, value in choices.items() if name not in declared(FormatOptions)}
     if plan.goal:
         tries = affordable_runs(first[0], rows)
         if tries < 2 or recipe.init != "glorot" or len(network.layers) == 1:
             return first
-        drawn = [first, *itertools.islice(starts, tries - 1)]
-        return drawn[best_start((model for model, _ in drawn), rows)]
+        drawn = itertools.islice(_starts(dataset, facts, Recipe(**usual), hardware), tries)
+        best = best_start((model for model, _ in drawn), rows)
+        return next(itertools.islice(starts, best - 1, None)) if best else first
 
     def changed(options: Mapping[str, Any], rate: float | None) -> Untrained:
         return next(_starts(dataset, facts, Recipe(**{**options, "rate": rate}), hardware))
 
     if recipe.rate is not None:
         return first
-    # With the default widths and seed, so that a sweep compares its runs at one rate.
-    usual = {name: value for name, value in choices.items() if name not in declared(FormatOptions)}
-    usual.pop("seed", None)
+    usual.pop("seed", None)  # The rate follows from the data alone.
     rate = best_rate(changed(usual, None)[0], lambda rate: changed(usual, rate)[0], rows)
     return first if rate is None else changed(choices, rate)
 

@@ -91,15 +91,7 @@ def _multiply_narrow(values: np.ndarray, neurons: np.ndarray, sums: np.ndarray) 
                 mb, nb = mb + pair_products(x, wb), nb + pair_products(y, wb)
                 mc, nc = mc + pair_products(x, wc), nc + pair_products(y, wc)
                 md, nd = md + pair_products(x, wd), nd + pair_products(y, wd)
-            sums[m, a], sums[m, b], sums[m, c], sums[m, d] = (
-                total(ma),
-                total(mb),
-                total(mc),
-                total(md),
-            )
-            sums[n, a], sums[n, b], sums[n, c], sums[n, d] = (
-                total(na),
-                total(nb),
-                total(nc),
-                total(nd),
-            )
+            sums[m, a], sums[n, a] = total(ma), total(na)
+            sums[m, b], sums[n, b] = total(mb), total(nb)
+            sums[m, c], sums[n, c] = total(mc), total(nc)
+            sums[m, d], sums[n, d] = total(md), total(nd)

@@ -82,20 +82,17 @@ def _weigh_neurons(work: Workspace, layer: np.record, rows: np.ndarray, j: int, 
 @kernel
 def pass_back(work: Workspace, layer: np.record, i: int, like: Ints) -> Ints:
     """`sum(w[1 + i][j] * delta[j] for j in neurons)`, for as many inputs as `like` has."""
+    weights, deltas, at = work.weights, work.deltas, layer.deltas_at
     if layer.neurons == 1:
-        return load(work.weights, row_at(layer, 1 + i), like) * load(
-            work.deltas, layer.deltas_at, 0
-        )
+        return load(weights, row_at(layer, 1 + i), like) * load(deltas, at, 0)
     for k in range(width(like)):
         first, sums, j = row_at(layer, 1 + i + k), zeros(np.int64, FEW), 0
         while j + width(sums) <= layer.neurons:
-            sums += load(work.weights, first + j, sums) * load(
-                work.deltas, layer.deltas_at + j, sums
-            )
+            sums += load(weights, first + j, sums) * load(deltas, at + j, sums)
             j += width(sums)
         error = total(sums)
         while j < layer.neurons:
-            error += load(work.weights, first + j, 0) * load(work.deltas, layer.deltas_at + j, 0)
+            error += load(weights, first + j, 0) * load(deltas, at + j, 0)
             j += 1
         store(work.errors, layer.inputs_at + 1 + i + k, error)
     return load(work.errors, layer.inputs_at + 1 + i, like)
