@@ -11,7 +11,7 @@ from gateprop.golden.network.state import Weights
 from gateprop.golden.numbers.vectors import load, pair_products, total, width, zeros
 
 _WORDS = 32
-_BLOCK_VALUES = 1 << 14  # Blocks of rows stay in the processor's cache.
+_BLOCK_VALUES = 1 << 17  # In the cache still, and long enough that threads seldom wait for Python.
 _FEWEST_BLOCK_ROWS = 256  # On fewer, BLAS gains nothing from a second core.
 
 
