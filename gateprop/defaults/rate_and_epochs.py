@@ -32,8 +32,10 @@ def choose_plan(recipe: Recipe, facts: TableFacts, topology: Topology, update_de
         # A class need only be on the right side of a line; a quantity takes longer to fit.
         samples = int(np.clip(150 * rows, 10_000, 30_000)) * (2 if facts.regression else 1)
         epochs = max(min(samples // rows, 1000), min(1_000_000 // rows, 40), 4)
-        # Turned rows are always new, and a rate that a delay has lowered has as far to go.
-        epochs = round(epochs * (_LONGEST if facts.turning else min(1 / share, _LONGEST)))
+        if facts.turning:  # Turned rows are always new.
+            epochs *= _LONGEST
+        elif not facts.windowed:  # A signal that is fitted for longer follows a drift less well.
+            epochs = round(epochs * min(1 / share, _LONGEST))  # A lowered rate has as far to go.
         # What a line leaves is so faint that the last steps' noise would hide it.
         decay, goal = (_FAINT_FALL if topology.linear_path else RATE_FALL) / epochs, 0.0
     rate = share * _default_rate(facts, topology)
