@@ -20,7 +20,6 @@ from benchmarks.peers import alkaid_unrolled
 from benchmarks.unrolled_designs import Task
 from gateprop.fpga import flow
 from gateprop.fpga.devices import find_device
-from gateprop.fpga.floorplan import pin_multipliers
 from gateprop.fpga.harness import TOP, harness
 from gateprop.fpga.tools import run_tool
 from gateprop.model import Model
@@ -62,7 +61,6 @@ def measure(folder: Path, clocks: int, place: bool) -> Built:
         "--report",
         "report.json",
     ]
-    pin_multipliers(folder / flow.NETLIST, DEVICE.dsp_grid)
     run_tool(DEVICE.family.placer, arguments + (timed if place else ["--pack-only"]), folder)
     cells = re.findall(r"Info:\s+(\w+):\s+(\d+)/", (folder / "nextpnr.log").read_text())
     used = DEVICE.family.count({cell: int(count) for cell, count in cells})

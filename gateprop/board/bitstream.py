@@ -15,6 +15,7 @@ from gateprop.declaration import checks_arguments
 from gateprop.errors import DoesNotFitError, InputError, ToolError
 from gateprop.files import PathLike, check_folder, write_files
 from gateprop.fpga.devices import Device, find_device
+from gateprop.fpga.floorplan import pin_multipliers
 from gateprop.fpga.flow import NETLIST, place_and_route, write_verilog
 from gateprop.fpga.placement import Placement
 from gateprop.fpga.resources import Resources
@@ -168,6 +169,7 @@ class _Attempt:
         write_verilog(self._verilog, self._folder / _VERILOG)
         (self._folder / f"{_TOP}.ys").write_text("\n".join([*script, ""]))
         run_tool("yosys", ["-q", f"{_TOP}.ys"], self._folder)
+        pin_multipliers(self._folder / NETLIST, self._device.dsp_grid)
 
     def place(self) -> tuple[Placement, float]:
         """The first placement that meets timing, or else the last; and its Fmax."""

@@ -10,7 +10,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-_CELL = "MULT18X18D"
+from gateprop.fpga.ecp5 import ECP5
+
 _IN_A_BLOCK = (0, 1, 4, 5)  # Each multiplier's column from its block's first, and so its number.
 _ROW_PITCH = 11  # The distance between rows, in multipliers along a row.
 
@@ -32,11 +33,13 @@ class DspGrid:
         return [f"X{x}/Y{y}/MULT18_{n}" for k, y in enumerate(rows) for x, n in used[:: (-1) ** k]]
 
 
-def pin_multipliers(netlist: Path, grid: DspGrid) -> None:
+def pin_multipliers(netlist: Path, grid: DspGrid | None) -> None:
     """Rewrites Yosys's `netlist`. With too many multipliers, nextpnr will say so."""
+    if grid is None:
+        return
     design = json.loads(netlist.read_bytes())
     cells = [cell for module in design["modules"].values() for cell in module["cells"].items()]
-    found = {name: cell for name, cell in cells if cell["type"] == _CELL}
+    found = {name: cell for name, cell in cells if cell["type"] == ECP5.cells["dsp"]}
     for name, site in zip(sorted(found, key=_natural), grid.sites(len(found)), strict=False):
         found[name]["attributes"]["BEL"] = site
     netlist.write_text(json.dumps(design))

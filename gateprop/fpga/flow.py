@@ -50,6 +50,7 @@ def synthesize(
         progress("compiling Yosys (once)" if first_run else "synthesizing", 0, None)
 
     run_tool("yosys", ["-v", "2", "-l", "yosys.log", "synthesis.ys"], folder, watch)
+    pin_multipliers(folder / NETLIST, device.dsp_grid)
 
 
 def write_verilog(text: str, path: Path) -> None:
@@ -67,8 +68,6 @@ def place_and_route(
     arguments = [*device.part, "--json", NETLIST, "--seed", str(seed)]
     arguments += ["--freq", str(family.goal_mhz), "--timing-allow-fail"]
     arguments += ["--log", f"nextpnr{seed}.log", "--report", report]
-    if device.dsp_grid:
-        pin_multipliers(folder / NETLIST, device.dsp_grid)
     if family.needs_routed_netlist:
         arguments += ["--write", routed]
     log = _NextpnrLog(seed, progress)

@@ -75,7 +75,8 @@ def _starts(
     # The delay follows from the shape, and then the rate and the formats from the delay.
     network, plan = designed(facts, 0)
     if network.update_delay:
-        facts = replace(facts, likeness=likeness(dataset.train.inputs))
+        if facts.regression:
+            facts = replace(facts, likeness=likeness(dataset.train.inputs))
         network, plan = designed(facts, network.update_delay)
 
     for real in first_weights(recipe, network, plan, facts):
